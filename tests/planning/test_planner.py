@@ -128,7 +128,7 @@ def test_the_planner_is_pure_and_a_claim_is_a_batch_of_one(context):
     assert first == describe_tasks(plan(tasks, statuses, NOW, pool.sizes))
     for task in tasks_from({"a": {"gpus": 2, "disk": 900}, "b": {"datasets": min(pool.sizes), "duration": "9h"}}):
         request = ClaimRequest("t", gpus=task.gpus, duration=task.duration, wanted=task.wanted, datasets=task.datasets)
-        (best, *_), against = place(request, statuses, NOW, pool.sizes)
+        (best, *_), against = place(request, statuses, NOW, pool.sizes, {})
         (view,) = describe_tasks(plan([task], statuses, NOW, pool.sizes))
         assert (best.slots[: best.count], best.reason, against) == (view.gpus, view.reason, view.rejections)
 

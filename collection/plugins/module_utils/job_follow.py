@@ -8,7 +8,8 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from .job_state import STREAMS, log_of, status
+from .job_control import status
+from .job_state import STREAMS, log_of
 
 CHUNK_BYTES = 1 << 20
 

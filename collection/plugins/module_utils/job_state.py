@@ -9,6 +9,7 @@ from typing import Any
 from .locks import try_lock
 
 STREAMS = ("stdout", "stderr")
+HANDLE = "engine.json"
 
 
 def folder_of(workspace: str, job_id: str) -> str:
@@ -40,3 +41,12 @@ def status(workspace: str, job_id: str) -> dict[str, Any] | None:
     except FileNotFoundError:
         return None
     return {**state, "state": "lost"} if dead and state["state"] == "running" else state
+
+
+def handle_of(workspace: str, job_id: str) -> dict[str, Any] | None:
+    """How Ray or Slurm knows the job; None for a plain one."""
+    try:
+        with open(os.path.join(folder_of(workspace, job_id), HANDLE), "rb") as file:
+            return dict(json.load(file))
+    except FileNotFoundError:
+        return None

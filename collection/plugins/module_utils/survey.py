@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from . import guard_state, job_state, leases, probe
+from . import guard_state, job_control, leases, probe
 from .errors import PoolError
 
 
@@ -20,6 +20,6 @@ def survey(
     except PoolError as error:
         found["lease_error"] = str(error)
     for job_id, workspace in workspaces.items():
-        with suppress(OSError, ValueError):  # Left out, a job stays as it was last seen.
-            found["jobs"][job_id] = job_state.status(workspace, job_id)
+        with suppress(OSError, ValueError, PoolError):  # Left out, a job stays as it was last seen.
+            found["jobs"][job_id] = job_control.status(workspace, job_id)
     return found

@@ -14,11 +14,20 @@ from . import (
     disks,
     environments,
     fetch,
+    job_diagnosis,
+    job_metrics,
+    job_submit,
+    jobs,
     knowledge,
     memory,
     mirrors,
+    paths,
     plan,
     proxies,
+    queues,
+    quotas,
+    ray,
+    reservations,
     run,
     search,
     servers,
@@ -34,6 +43,14 @@ for commands in (status.top, run.top, claims.top, plan.top, fetch.top, search.to
     app.add_typer(commands)
 servers.app.add_typer(targets.protection)
 backups.app.add_typer(targets.app, name="target")
+for commands in (job_submit.part, job_diagnosis.part, job_metrics.part):
+    jobs.app.add_typer(commands)
+app.add_typer(jobs.app, name="job")
+app.add_typer(queues.app, name="queue")
+app.add_typer(reservations.app, name="reservation")
+app.add_typer(quotas.app, name="quota")
+app.add_typer(ray.app, name="ray")
+app.add_typer(paths.app, name="path")
 app.add_typer(servers.app, name="server")
 app.add_typer(environments.app, name="env")
 app.add_typer(datasets.app, name="dataset")

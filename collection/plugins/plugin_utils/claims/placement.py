@@ -28,12 +28,16 @@ class Option:
 
 
 def place(
-    request: ClaimRequest, servers: list[ServerStatus], now: datetime, sizes: Mapping[str, int]
+    request: ClaimRequest,
+    servers: list[ServerStatus],
+    now: datetime,
+    sizes: Mapping[str, int],
+    refused: Mapping[str, str],
 ) -> tuple[list[Option], dict[str, str]]:
-    """The options, best first, and the reason against each server but the best."""
-    layout = plan([_as_task(request, servers)], servers, now, sizes)
+    """The options, best first, and the reason against each server but the best. `refused` rules some out, by name."""
+    layout = plan([_as_task(request, servers)], [each for each in servers if each.name not in refused], now, sizes)
     (need,) = layout.needs
-    against = rejections(layout, need)
+    against = rejections(layout, need) | dict(refused)
     if need not in layout.seats:
         return [], against
     reason = why_chosen(layout, need)

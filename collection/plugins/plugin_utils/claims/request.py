@@ -24,6 +24,8 @@ class ClaimRequest:
     stop_when_overdue: bool = False
     # The GPUs that a batch's plan chose on `server`; others there may be meant for its other tasks.
     planned_cards: tuple[str, ...] | None = None
+    # This much of one GPU's memory, beside other such claims.
+    share_mib: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "task", check_text("task", self.task))

@@ -19,6 +19,7 @@ from ..memory.tables import Tables
 from ..names import did_you_mean
 from ..planning.survey import dataset_sizes, other_claim
 from ..quantities import spell_minutes
+from ..quotas import admission
 from ..status.describe import describe_claim, describe_server
 from ..status.observe import Ledger, Observation
 from ..status.reconcile import TAKE_WITHIN, confirmed, ended, lease_terms, observe_and_reconcile, record_claim
@@ -42,24 +43,35 @@ class ClaimResult(ClaimView):
     warnings: list[str] = Field(default_factory=list)
 
 
-def claim(context: Context, request: ClaimRequest, on_intent: Callable[[str], None] | None = None) -> ClaimResult:
-    """`on_intent` learns the claim's id before the host is asked, for a caller that may have to give it back."""
+def claim(
+    context: Context,
+    request: ClaimRequest,
+    on_intent: Callable[[str], None] | None = None,
+    seen: dict[str, Observation] | None = None,
+) -> ClaimResult:
+    """`on_intent` learns the claim's id before the host is asked, for a caller that may have to give it back.
+
+    `seen` spares a caller that has just looked at the servers a second look, and is kept up to date.
+    """
     state = context.state()
     context.memory.require_current()
     servers = _candidates(context, request, state)
-    state, observations = observe_and_reconcile(context, state, servers)
+    state, observations = (state, seen) if seen else observe_and_reconcile(context, state, servers)
     attempt = _Attempt(context, request, {server.id: server for server in servers}, observations, on_intent)
     knowledge = Knowledge(context.knowledge())
 
     def statuses() -> list[ServerStatus]:
         return [describe_server(context, server, state, knowledge, observations[server.id]) for server in servers]
 
+    def refusals() -> dict[str, str]:
+        return admission.refusals(state, context.agent, request, statuses(), context.now())
+
     held, changed = attempt.already_held(state)
     tries = _LOST_RACES_PER_SERVER * len(servers)
     options: list[Option] = []
     rejections: dict[str, str] = {}
     while held is None:
-        options, rejections = place(request, statuses(), context.now(), dataset_sizes(state))
+        options, rejections = place(request, statuses(), context.now(), dataset_sizes(state), refusals())
         if not options or not tries:
             fitting = {option.server.name for option in options}
             reasons = {name: reason for name, reason in rejections.items() if name not in fitting}
@@ -147,6 +159,9 @@ class _Attempt:
             # Its lease may exist; as an ended claim, it is cleared when that host next answers.
             transaction.save(ended(stranded, "it was claimed elsewhere instead", now), "claim.abandon")
         option = by_server[twin.server_id] if twin else options[0]
+        # Again under the lock, since two claims at once could each be within a limit.
+        if refused := admission.refusals(transaction, self.context.agent, self.request, [option.server], now):
+            raise Held(f"cannot claim on {option.server.name}: {refused[option.server.name]}")
         intent = Claim(
             id=twin.id if twin else new_id("clm"),
             server_id=option.server.id,

@@ -15,7 +15,11 @@ DatasetKind = Literal["dataset", "model"]
 Storage = Literal["rclone", "mount", "peer", "controller"]
 HitKind = Literal["pitfall", "note", "dataset", "backup"]
 JobState = Literal["pending", "running", "succeeded", "failed", "cancelled", "lost", "unknown"]
+Engine = Literal["plain", "ray", "slurm"]
+# Why a job failed, where that is not its own doing.
+Cause = Literal["out_of_memory", "time_limit", "set_up", "dependency"]
 
+DEFAULT_QUEUE = "default"
 DEFAULT_LEASE_DIR = "/var/tmp/gpupool-leases"
 
 
@@ -83,6 +87,10 @@ class Server(Record):
     logins: list[Login] = Field(default_factory=list)
     # Set when it was disabled for having expired.
     retired_at: datetime | None = None
+    # A Slurm login node takes jobs and no claims.
+    engine: Literal["plain", "slurm"] = "plain"
+    draining: bool = False
+    one_job_at_a_time: bool = False
 
 
 class Claim(Record):
@@ -101,6 +109,8 @@ class Claim(Record):
     updated_at: datetime
     expires_at: datetime | None = None
     stop_when_overdue: bool = False
+    # Set where it holds this much of one GPU's memory, and others may hold the rest.
+    share_mib: int | None = None
     workspace: str | None = None
     ended_at: datetime | None = None
     end_reason: str | None = None
@@ -156,6 +166,52 @@ class Hit(Stored):
     did_not_work: int = 0
 
 
+class JobSpec(Stored):
+    """What a submitted job asks for. Of its variables it has only the names."""
+
+    # A server's name, or a Ray cluster's.
+    server: str | None = None
+    cluster: str | None = None
+    claim: str | None = None
+    # None is one GPU on a plain server that has any, and otherwise none.
+    gpus: int | None = None
+    whole: bool = False
+    share_mib: int | None = None
+    duration_seconds: float | None = None
+    time_limit_seconds: float | None = None
+    gpu_model: str | None = None
+    min_gpu_memory_mib: float | None = None
+    min_ram_mib: float | None = None
+    min_cores: float | None = None
+    min_disk_mib: float | None = None
+    tags: list[str] = Field(default_factory=list)
+    datasets: list[str] = Field(default_factory=list)
+    models: list[str] = Field(default_factory=list)
+    # These three are paths on the controller that submitted it.
+    src: str | None = None
+    requirements: list[str] = Field(default_factory=list)
+    submitted_from: str | None = None
+    exclude: list[str] = Field(default_factory=list)
+    cwd: str | None = None
+    # Whether registered shared paths among its words are translated.
+    translate: bool = True
+    packages: list[str] = Field(default_factory=list)
+    extras: list[str] = Field(default_factory=list)
+    conda_packages: list[str] = Field(default_factory=list)
+    # A named environment, or the folder of one that the user made.
+    environment: str | None = None
+    installer: Literal["auto", "pip", "uv"] = "auto"
+    on_conflict: Literal["fail", "replace", "isolate"] = "fail"
+    forwarded: list[str] = Field(default_factory=list)
+    given: list[str] = Field(default_factory=list)
+    record: bool = False
+    interactive: bool = False
+    partition: str | None = None
+    sbatch_options: list[str] = Field(default_factory=list)
+    # The job whose workspace this one goes on in.
+    workspace_of: str | None = None
+
+
 class Run(Record):
     """A job with what was set up for it. It stays in the live state until its output is saved."""
 
@@ -187,11 +243,32 @@ class Run(Record):
     backed_up_at: datetime | None = None
     # None until the log of a failed job has been searched.
     suggestions: list[Hit] | None = None
+    # Set for a job that was submitted, and so goes through a queue.
+    spec: JobSpec | None = None
+    controller: str | None = None
+    queue: str = DEFAULT_QUEUE
+    priority: int = 0
+    held: bool = False
+    after: list[str] = Field(default_factory=list)
+    # When someone last waited for it, and so would have started it.
+    attended_at: datetime | None = None
+    engine: Engine = "plain"
+    # Ray or Slurm has it, and may keep it pending.
+    handed_over: bool = False
+    engine_id: str | None = None
+    # Why it waits, or why it ended as it did.
+    reason: str | None = None
+    cause: Cause | None = None
+    cwd: str | None = None
 
     @property
     def launched(self) -> bool:
         """The job may exist on its host: this is recorded before the host is asked to start it."""
-        return self.state != "pending"
+        return self.state != "pending" or self.handed_over
+
+    @property
+    def is_queued(self) -> bool:
+        return self.spec is not None and not self.launched
 
     @property
     def has_ended(self) -> bool:

@@ -68,6 +68,10 @@ def spell_cause(layout: Layout, need: Need, room: Room, cause: Cause) -> str:
     match cause:
         case "disabled":
             return f"it is disabled; enable it with: gpupool server set {server.name} --enable"
+        case "draining":
+            return f"it is being drained; end that with: gpupool server set {server.name} --no-drain"
+        case "slurm":
+            return f"it is a Slurm login node, and Slurm gives out its GPUs: gpupool job submit {server.name}"
         case "expired":
             return f"it has expired; if it is still yours: gpupool server set {server.name} --expires DURATION"
         case "unreachable":

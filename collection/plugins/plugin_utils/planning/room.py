@@ -12,8 +12,8 @@ from ..status.views import ClaimView, GpuView, ServerStatus
 from .task import WHOLE, Need
 
 Cause = Literal[
-    "disabled", "expired", "unreachable", "stale", "not_named", "tags", "expires", "hardware", "dataset",
-    "gpus", "ram", "cores", "disk",
+    "disabled", "draining", "slurm", "expired", "unreachable", "stale", "not_named", "tags", "expires", "hardware",
+    "dataset", "gpus", "ram", "cores", "disk",
 ]  # fmt: skip
 
 
@@ -175,6 +175,10 @@ class Room:
 def _why_closed(status: ServerStatus, now: datetime, max_age: timedelta | None) -> Cause | None:
     if not status.enabled:
         return "disabled"
+    if status.engine == "slurm":
+        return "slurm"
+    if status.draining:
+        return "draining"
     if status.server_remaining_minutes == 0:
         return "expired"
     if max_age and (status.observed_at is None or abs(now - status.observed_at) > max_age):

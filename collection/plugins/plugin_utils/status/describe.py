@@ -29,10 +29,11 @@ def describe_server(
     remaining = minutes_until(server.expires_at, now)
     claims, holders = _claims(server, state.all(Claim, server_id=server.id), seen, now)
     gpus = [_gpu(gpu, server, holders, seen) for gpu in seen.hardware.gpus]
-    if not server.enabled or remaining == 0:
+    if not server.enabled or remaining == 0 or server.draining or server.engine != "plain":
         gpus = [gpu.model_copy(update={"free": False}) for gpu in gpus]
     return ServerStatus(
         **server.model_dump(include={"name", "id", "enabled", "profile", "tags", "provider", "hourly_price"}),
+        **server.model_dump(include={"engine", "draining", "one_job_at_a_time"}),
         **seen.hardware.model_dump(exclude={"gpus", "gpu_error"}),
         online=seen.online,
         error=seen.error,

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...module_utils import leases, survey
 from ...module_utils.errors import PoolError
 from ..context import Context
-from ..memory.records import JobState, Run, Server
+from ..memory.records import Cause, JobState, Run, Server
 from ..probe.observation import Hardware
 from ..probe.parse import parse_probe
 from .protection import Guard, guard_folder
@@ -54,6 +54,9 @@ class JobStatus(BaseModel):
     exit_code: int | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    engine_id: str | None = None
+    reason: str | None = None
+    cause: Cause | None = None
 
 
 class Observation(BaseModel):

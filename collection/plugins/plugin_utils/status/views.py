@@ -17,6 +17,7 @@ class GpuView(Gpu):
     claim_id: str | None = None
     excluded: bool = False
     free: bool = False
+    shareable_mib: int = Field(default=0, description="What a claim by memory size could still get of it")
 
 
 class ClaimView(BaseModel):
@@ -63,6 +64,9 @@ class ServerStatus(BaseModel):
     server_remaining_minutes: int | None
     is_server_expiring_soon: bool
     retired_at: datetime | None = None
+    engine: str = "plain"
+    draining: bool = False
+    one_job_at_a_time: bool = False
     protection: ProtectionState | None = None
     ssh: str | None
     ssh_command: str | None

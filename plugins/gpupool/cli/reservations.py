@@ -1,0 +1,7 @@
+"""gpupool reservation."""
+
+from __future__ import annotations
+
+from .base import group
+
+app = group("Claims that start later.")
