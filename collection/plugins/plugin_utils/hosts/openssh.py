@@ -80,6 +80,10 @@ class OpenSsh:
         flags = [word for option in options for word in ("-o", option)]
         return ["ssh", "-T", *flags, *self.pin_arguments(), *login_arguments(self.route)]
 
+    def terminal_command(self, command: str) -> list[str]:
+        """ssh with a terminal on the host. Of -T and -tt, the later one counts."""
+        return [*self.batch_command(), "-tt", "--", destination(self.route), command]
+
     def variables(self) -> dict[str, str]:
         password = self._password()
         # ssh starts a ProxyCommand with the account's shell, which for a service may be nologin.

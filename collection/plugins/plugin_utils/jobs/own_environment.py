@@ -1,0 +1,16 @@
+"""An environment that the user made on a host: used as it is, or refused."""
+
+from __future__ import annotations
+
+from ...module_utils import env_own
+from ..context import Context
+from ..environments.models import Environment, Versions
+from ..memory.records import Server
+
+
+def own_environment(context: Context, server: Server, folder: str) -> Environment:
+    """`folder` is a path on the host, where `~` is the login's home."""
+    folder = context.login(server).resolve(folder)
+    found = context.host(server).call(env_own.activation, folder)
+    versions = Versions(python=found.pop("interpreter")["markers"]["python_full_version"].rstrip("+"))
+    return Environment(changed=False, name=folder, prefix=folder, use_lock=None, versions=versions, **found)
