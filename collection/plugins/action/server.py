@@ -24,7 +24,10 @@ class ActionModule(PoolAction):
         "data_root": TEXT,
         "lease_dir": TEXT,
         "profile": {"type": "str", "choices": ["shared", "rented"]},
+        "engine": {"type": "str", "choices": ["plain", "slurm"]},
         "enabled": {"type": "bool"},
+        "draining": {"type": "bool"},
+        "one_job_at_a_time": {"type": "bool"},
         "expires": RAW,
         "tags": {"type": "list", "elements": "str"},
         "provider": TEXT,
@@ -43,6 +46,6 @@ class ActionModule(PoolAction):
         else:
             change = ensure_server(context, ServerSpec.of(**args))
         shown = change.model_dump(
-            mode="json", include={"name", "id", "changed", "warnings", "purged_backups", "kept_backups"}
+            mode="json", include={"name", "id", "changed", "warnings", "remaining", "purged_backups", "kept_backups"}
         )
         return shown | {"server": change.after} | diff(change.before, change.after)

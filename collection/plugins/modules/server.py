@@ -4,7 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: server
-short_description: Add, change, disable or remove a server
+short_description: Add, change, drain, disable or remove a server
 version_added: 0.1.0
 author: The gpupool maintainers
 description:
@@ -60,6 +60,18 @@ options:
     description: V(rented) installs into the main Python. V(shared), which a new server has, never does.
     type: str
     choices: [shared, rented]
+  engine:
+    description: >-
+      V(slurm) marks a login node, which takes jobs and no claims; there is a warning if C(sbatch) is not found.
+      A new server is V(plain). It cannot change while the server has claims or jobs.
+    type: str
+    choices: [plain, slurm]
+  draining:
+    description: A draining server keeps its claims and jobs, which can be extended, and takes no new ones.
+    type: bool
+  one_job_at_a_time:
+    description: A job waits while another is on the server, however many GPUs are free.
+    type: bool
   enabled:
     description: A disabled server keeps its claims and takes no new ones.
     type: bool
@@ -103,6 +115,15 @@ EXAMPLES = """
     profile: rented
     expires: 6h
 
+- name: Drain it, and wait until its work is done
+  gpupool.core.server:
+    name: rental
+    draining: true
+  register: drained
+  until: not drained.remaining
+  retries: 60
+  delay: 60
+
 - name: Remove it, and keep its backups listed
   gpupool.core.server:
     name: rental
@@ -122,6 +143,11 @@ id:
 server:
   description: Its settings, with the fingerprints of its host keys.
   type: dict
+  returned: success
+remaining:
+  description: A sentence for each claim and job that the memory still has on a draining server.
+  type: list
+  elements: str
   returned: success
 purged_backups:
   description: The ids that a removal took out of the backup index.

@@ -45,6 +45,13 @@ def _settings_command(name: str, description: str) -> None:
             list[str] | None, Option("--exclude-gpu", help="An index or UUID to keep out of the pool, as with --tag.")
         ] = None,
         enabled: Annotated[bool | None, Option("--enable/--disable", help="Whether it takes new claims.")] = None,
+        engine: Annotated[str | None, Option(help="plain (the default), or slurm for a login node.")] = None,
+        draining: Annotated[
+            bool | None, Option("--drain/--no-drain", help="Let its claims and jobs finish, and take no new ones.")
+        ] = None,
+        one_job_at_a_time: Annotated[
+            bool | None, Option("--one-job-at-a-time/--many-jobs", help="Whether a job waits while another is on it.")
+        ] = None,
     ) -> None:
         fields = {
             key: value for key, value in locals().items() if key not in ("call", "server", "ask_password", "name")
@@ -106,11 +113,21 @@ def list_servers(call: Call) -> None:
             each["profile"],
             each["expires"],
             ",".join(each["tags"]),
-            "retired" if each["retired_at"] else "" if each["enabled"] else "disabled",
+            _remarks(each),
         ]
         for each in servers
     )
     call.show_table(servers, ["SERVER", "CONNECTION", "PROFILE", "EXPIRES", "TAGS", ""], rows)
+
+
+def _remarks(settings: dict[str, Any]) -> str:
+    remarks = {
+        "retired" if settings["retired_at"] else "disabled": not settings["enabled"],
+        "slurm": settings["engine"] == "slurm",
+        "draining": settings["draining"],
+        "one job at a time": settings["one_job_at_a_time"],
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
 
 
 @command(top, "apply", changes=True)
@@ -153,7 +170,10 @@ def _ensure(call: Call, fields: dict[str, Any], ask_password: bool, restart_expi
             raise
         change = attempt(_ask(fields["name"]))
     warn(change.warnings)
-    call.show(change, _describe(change))
+    lines = [_describe(change)]
+    if change.after["draining"]:
+        lines += [f"  still on it: {work}" for work in change.remaining] or ["  drained: nothing is on it"]
+    call.show(change, "\n".join(lines))
 
 
 def _ask(server: str) -> str:

@@ -23,7 +23,16 @@ from .plan import plan_login, plan_server, settings_of
 from .spec import ServerSpec
 
 _LARGEST_BYTES = 1 << 20
-_DEFAULTS = {"profile": "shared", "enabled": True, "lease_dir": DEFAULT_LEASE_DIR, "tags": [], "exclude_gpus": []}
+_DEFAULTS = {
+    "profile": "shared",
+    "engine": "plain",
+    "enabled": True,
+    "draining": False,
+    "one_job_at_a_time": False,
+    "lease_dir": DEFAULT_LEASE_DIR,
+    "tags": [],
+    "exclude_gpus": [],
+}
 _NOT_DECLARED = {
     "password": "a declaration never holds a password; name its variable with password_env",
     "repin": "a new host key is trusted once, with: gpupool server set NAME --repin",

@@ -25,6 +25,7 @@ from .enrol import Enrolment, enrol
 from .keys import fingerprint
 from .plan import place_login, plan_login, plan_server, settings_of
 from .spec import BackupChoice, ServerSpec
+from .work import work_on
 
 
 class ServerChange(BaseModel):
@@ -35,6 +36,7 @@ class ServerChange(BaseModel):
     after: dict[str, Any] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
     error: str | None = None
+    remaining: list[str] = Field(default_factory=list, description="What is still on a draining server")
     purged_backups: list[str] = Field(default_factory=list)
     kept_backups: list[str] = Field(default_factory=list)
 
@@ -54,6 +56,8 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
             place_login(context, server, current, login, connects=bool(spec.ssh or spec.local))
         if before and before.lease_dir != server.lease_dir and transaction.all(Claim, server_id=server.id):
             raise Held(f"{server.name} has claims in {before.lease_dir}; release them before moving its lease folder")
+        if before and before.engine != server.engine and (work := work_on(transaction, server)):
+            raise Held(f"{server.name} is in use, so its engine cannot change: {'; '.join(work)}")
         old = describe_settings(context, before) if before else {}
         new = describe_settings(context, server)
         differences = sorted(key for key in new if new[key] != old.get(key))
@@ -65,6 +69,7 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
             changed=server != before or bool(enrolment and enrolment.key_installed),
             before=old,
             after=new,
+            remaining=work_on(transaction, server) if server.draining else [],
             warnings=[*(enrolment.warnings if enrolment else []), *unknown_gpus, *_still_retired(server)],
         )
 

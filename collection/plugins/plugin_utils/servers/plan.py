@@ -17,7 +17,7 @@ from .spec import ServerSpec
 
 def plan_server(before: Server | None, spec: ServerSpec, now: datetime, restart_expiry: bool = False) -> Server:
     server = before.model_copy(deep=True) if before else Server(id=new_id("srv"), name=spec.name, created_at=now)
-    for field in ("profile", "enabled", "tags", "hourly_price"):
+    for field in ("profile", "engine", "enabled", "draining", "one_job_at_a_time", "tags", "hourly_price"):
         if (value := getattr(spec, field)) is not None:
             setattr(server, field, value)
     if spec.provider is not None:
@@ -112,7 +112,10 @@ def settings_of(server: Server, login: Login | None) -> dict[str, Any]:
         settings |= {"password_env": login.password_env, "python": login.python, "data_root": login.data_root}
     return settings | {
         "profile": server.profile,
+        "engine": server.engine,
         "enabled": server.enabled,
+        "draining": server.draining,
+        "one_job_at_a_time": server.one_job_at_a_time,
         "expires": server.expires_at.isoformat() if server.expires_at else None,
         "tags": server.tags,
         "provider": server.provider,

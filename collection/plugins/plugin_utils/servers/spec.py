@@ -46,7 +46,10 @@ class ServerSpec(BaseModel):
     data_root: Text | None = None
     lease_dir: Text | None = None
     profile: Annotated[Literal["shared", "rented"] | None, BeforeValidator(_lowered)] = None
+    engine: Annotated[Literal["plain", "slurm"] | None, BeforeValidator(_lowered)] = None
     enabled: bool | None = None
+    draining: bool | None = None
+    one_job_at_a_time: bool | None = None
     expires: str | None = None
     tags: Words | None = None
     provider: Text | None = None

@@ -10,7 +10,10 @@ from ..records import Dataset, Login, Note, Pitfall, Record, Server
 from .history import Name, name_of
 
 _PITFALL_TEXT = ("title", "description", "workaround", "severity", "server_id", "provider")
-_SERVER_SETTINGS = ("enabled", "profile", "expires_at", "provider", "hourly_price", "lease_dir", "host_keys")
+_SERVER_SETTINGS = (
+    "enabled", "profile", "engine", "draining", "one_job_at_a_time", "expires_at", "provider", "hourly_price",
+    "lease_dir", "host_keys",
+)  # fmt: skip
 # Claims and logins here depend on these, so another memory never changes them.
 _SERVER_ANCHORS = ("name", "lease_dir", "host_keys")
 
