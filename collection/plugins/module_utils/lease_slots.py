@@ -18,6 +18,7 @@ from .errors import PoolError
 from .locks import try_lock, wait_for_lock
 
 FORMAT = 1
+MOST_SHARES = 32
 _SLOT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _SUFFIX = ".lease"
 _LARGEST = 32768

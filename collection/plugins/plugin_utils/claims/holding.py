@@ -130,7 +130,7 @@ def release(context: Context, reference: str, force: bool = False) -> ClaimChang
         write = transaction.audit if not current else transaction.save if warnings else transaction.archive
         released = ended(current or claim, reason, context.now())
         write(released, "claim.force_release" if force else "claim.release", holder=claim.agent, forced=force)
-        if run := transaction.first(Run, id=claim.run_id, state="pending"):
+        if (run := transaction.first(Run, id=claim.run_id, state="pending")) and not run.spec:
             transaction.delete(run, "run.abandon")
 
     context.change(edit)

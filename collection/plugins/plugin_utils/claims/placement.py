@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ...module_utils.leases import HOST_SLOT
+from ..memory.records import Claim
 from ..planning.layout import offer_of, rank
 from ..planning.planner import plan
 from ..planning.reasons import rejections, who_holds, why_chosen
 from ..planning.task import Task
-from ..status.views import ServerStatus
+from ..status.describe import describe_claim
+from ..status.views import GpuView, ServerStatus
 from .request import ClaimRequest
 
-__all__ = ["Option", "outlives", "place", "who_holds"]
+__all__ = ["Option", "as_if_taken", "could_ever_fit", "outlives", "place", "who_holds"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,49 @@ def place(
     return options, against
 
 
+def as_if_taken(
+    server: ServerStatus, request: ClaimRequest, option: Option, claim: Claim, now: datetime
+) -> ServerStatus:
+    """The status as it would be once the claim is granted, for placing the next one."""
+    taken = describe_claim(claim, None, now)
+    taken.gpus = claim.gpus or [slot for slot in option.slots[: option.count] if slot != HOST_SLOT]
+    taken.whole, taken.share_mib = request.whole, request.share_mib
+    taken.server_remaining_minutes = server.server_remaining_minutes
+    sizes = {each.id: each.share_mib or 0 for each in [*server.claims, taken]}
+
+    def after(gpu: GpuView) -> GpuView:
+        if not (taken.whole or gpu.uuid in taken.gpus):
+            return gpu
+        shares = [*gpu.shares, taken.id] if taken.share_mib else []
+        left = min(gpu.shareable_mib, gpu.memory_beside([sizes[each] for each in shares])) if shares else 0
+        holder = gpu.claim_id or taken.id
+        return gpu.model_copy(update={"free": False, "claim_id": holder, "shares": shares, "shareable_mib": left})
+
+    gpus = list(map(after, server.gpus))
+    sharing = {claim_id for gpu in gpus for claim_id in gpu.shares}
+    # Any other claim on its cards was overdue, and has given way.
+    claims = [each for each in server.claims if each.id in sharing or set(each.gpus).isdisjoint(taken.gpus)]
+    free_gpus = sum(gpu.free for gpu in gpus)
+    return server.model_copy(update={"gpus": gpus, "free_gpus": free_gpus, "claims": [*claims, taken]})
+
+
+def could_ever_fit(request: ClaimRequest, server: ServerStatus, now: datetime) -> bool:
+    """Whether it would fit if nothing were claimed, reserved, busy or draining. Hardware that is not known might."""
+    gpus = [vacated(gpu) for gpu in server.gpus]
+    emptied = {"gpus": gpus, "free_gpus": sum(gpu.free for gpu in gpus), "claims": [], "reservations": []}
+    idle = server.model_copy(update={**emptied, "draining": False, "disk_free_gib": server.disk_total_gib})
+    layout = plan([_as_task(request, [idle])], [idle], now, {})
+    return bool(layout.seats) or layout.rooms[0].closed == "unreachable"
+
+
+def vacated(gpu: GpuView) -> GpuView:
+    usable = bool(gpu.uuid) and not (gpu.excluded or gpu.fault)
+    shareable_mib = (gpu.memory_total_mib or 0) if usable and gpu.memory_used_mib is not None else 0
+    return gpu.model_copy(
+        update={"free": usable, "busy": False, "claim_id": None, "shares": [], "shareable_mib": shareable_mib}
+    )
+
+
 def outlives(server: ServerStatus, request: ClaimRequest) -> bool:
     remaining = server.server_remaining_minutes
     return remaining is None or request.duration is None or remaining * 60 >= request.duration.total_seconds()
@@ -61,8 +106,10 @@ def _as_task(request: ClaimRequest, servers: list[ServerStatus]) -> Task:
         name=request.task,
         gpus=request.count,
         whole=request.whole,
+        share_mib=request.share_mib or 0,
+        duration=request.duration,
         # Whoever names a server that expires too soon gets it, with a warning.
-        duration=None if request.server else request.duration,
+        may_outlast_server=bool(request.server),
         wanted=request.wanted,
         datasets=request.datasets,
         server=request.server and servers[0].name,  # It may have been named by its id.

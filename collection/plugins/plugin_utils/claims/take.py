@@ -148,7 +148,7 @@ class _Attempt:
     def _intend(self, transaction: Transaction, options: list[Option]) -> tuple[Claim, Option]:
         """A second copy of the request shares the first one's id, so the two cannot hold twice."""
         now = self.context.now()
-        if self.request.planned_cards is not None:
+        if self.request.planned_cards is not None and self.request.run_id is None:
             self._refuse_twin_elsewhere(transaction)
         by_server = {option.server.id: option for option in options}
         twins = sorted(self._same_task(transaction), key=lambda twin: twin.state)

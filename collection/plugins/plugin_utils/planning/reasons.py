@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ...module_utils.lease_slots import MOST_SHARES
 from ..quantities import minutes_until, spell_minutes
-from ..status.views import ClaimView, GpuView
+from ..status.views import ClaimView, GpuView, ReservationView
 from .layout import Layout, Rank, rank
 from .room import Cause, Room
 from .task import Need
@@ -14,6 +15,7 @@ _CRITERIA = (
     ("it has the least to fetch", "has less to fetch"),
     ("it is the sort of machine that the task needs", "is the sort of machine that the task needs"),
     ("it is not about to expire", "is not about to expire"),
+    ("it has room on a card that is shared already", "has room on a card that is shared already"),
     ("no overdue claim has to give way there", "needs no overdue claim to give way"),
     ("it is the cheapest", "is cheaper"),
     ("it has the smallest card that fits", "has a smaller card that fits"),
@@ -43,7 +45,7 @@ def why_chosen(layout: Layout, need: Need) -> str:
         reasons.append("{} is left to {!r}".format(*seat.gave_way))
     if elsewhere:
         size = sum(need.dataset_mib[name] for name in elsewhere)
-        reasons.append(f"{_listed(elsewhere)} ({_spell_mib(size)}) would have to be fetched")
+        reasons.append(f"{_listed(elsewhere)} ({spell_mib(size)}) would have to be fetched")
     return "; ".join(reasons)
 
 
@@ -99,8 +101,7 @@ def spell_cause(layout: Layout, need: Need, room: Room, cause: Cause) -> str:
 
 
 def who_holds(claim: ClaimView, gpus: list[GpuView]) -> str:
-    indexes = ",".join(str(gpu.index) for gpu in gpus if gpu.uuid in claim.gpus)
-    what = "the whole server" if claim.whole else f"GPU {indexes}" if indexes else ", ".join(claim.gpus)
+    what = (f"{spell_mib(claim.share_mib)} of " if claim.share_mib else "") + _spell_cards(claim, gpus)
     if claim.expires_at is None:
         until = "with no time limit"
     else:
@@ -111,12 +112,29 @@ def who_holds(claim: ClaimView, gpus: list[GpuView]) -> str:
     return f"{claim.agent} holds {what} for {claim.task!r} {until} [{claim.id}]"
 
 
+def who_reserved(reservation: ReservationView, gpus: list[GpuView]) -> str:
+    what = f"{_spell_cards(reservation, gpus)} for {reservation.task!r}"
+    return f"{reservation.agent} has reserved {what} {spell_window(reservation)} [{reservation.id}]"
+
+
+def spell_window(reservation: ReservationView) -> str:
+    starts_at, ends_at = reservation.starts_at.astimezone(), reservation.ends_at.astimezone()
+    return f"from {starts_at:%Y-%m-%d %H:%M} until {ends_at:%Y-%m-%d %H:%M %Z}"
+
+
+def _spell_cards(held: ClaimView | ReservationView, gpus: list[GpuView]) -> str:
+    indexes = ",".join(str(gpu.index) for gpu in gpus if gpu.uuid in held.gpus)
+    return "the whole server" if held.whole else f"GPU {indexes}" if indexes else ", ".join(held.gpus)
+
+
 def _too_few_cards(need: Need, room: Room) -> str:
     server = room.status
     if not server.gpus and room.cards_needed(need):
         return "it has no GPUs; claim it whole to use its CPUs"
     if claims := room.blocking_claims(need):
         return who_holds(claims[0], [])
+    if reservations := room.blocking_reservations(need):
+        return who_reserved(reservations[0], server.gpus)
     if tenants := room.blocking_tenants(need):
         return f"this plan puts {', '.join(repr(each.task.name) for each in tenants)} there, and one needs all of it"
     fitting = {gpu.uuid for gpu in room.suitable(need)}
@@ -125,14 +143,28 @@ def _too_few_cards(need: Need, room: Room) -> str:
     claims += [claim for claim in room.claims if claim.id not in holding and not fitting.isdisjoint(claim.gpus)]
     reasons = [who_holds(claim, server.gpus) for claim in claims]
     reasons += [
-        _why_not(gpu)
-        for gpu in server.gpus
-        if gpu.excluded or (gpu.uuid in fitting and not gpu.free and not gpu.claim_id)
+        who_reserved(each, server.gpus) for each in room.reservations_met(need) if not fitting.isdisjoint(each.gpus)
     ]
+    unexplained = fitting - room.reserved(need)
+    for gpu in server.gpus:
+        if gpu.excluded or (gpu.uuid in unexplained and not gpu.free and (gpu.fault or not gpu.claim_id)):
+            reasons.append(_why_not(gpu))
+        elif need.share_mib and gpu.uuid in unexplained and (gpu.free or gpu.shares):
+            reasons.append(_why_no_share(gpu))
     for tenant, cards in room.tenants.items():
         if indexes := ",".join(str(gpu.index) for gpu in cards if gpu.uuid in fitting and gpu.free):
             reasons.append(f"this plan gives GPU {indexes} to {tenant.task.name!r}")
-    return "; ".join([f"{len(fitting & room.free)} free of the {room.cards_needed(need)} needed", *reasons])
+    if need.share_mib:
+        return "; ".join([f"no GPU has {spell_mib(need.share_mib)} to share", *reasons])
+    return "; ".join([f"{len(unexplained & room.free)} free of the {room.cards_needed(need)} needed", *reasons])
+
+
+def _why_no_share(gpu: GpuView) -> str:
+    if gpu.memory_total_mib is None or gpu.memory_used_mib is None:
+        return f"GPU {gpu.index} does not report its memory, so it cannot be shared"
+    if len(gpu.shares) >= MOST_SHARES:
+        return f"GPU {gpu.index} has {MOST_SHARES} shares, which is the limit"
+    return f"GPU {gpu.index} has {spell_mib(gpu.shareable_mib)} that is neither promised nor in use"
 
 
 def _why_not(gpu: GpuView) -> str:
@@ -140,6 +172,8 @@ def _why_not(gpu: GpuView) -> str:
         return f"GPU {gpu.index} is kept out of the pool"
     if gpu.fault:
         return f"GPU {gpu.index} is unusable: {gpu.fault}"
+    if not gpu.busy:
+        return f"GPU {gpu.index} is kept for other work"
     owners = ", ".join(sorted({process.owner for process in gpu.processes if process.owner})) or "an unknown owner"
     return f"GPU {gpu.index} is in use by {owners} without a claim ({gpu.memory_used_mib or 'unknown'} MiB)"
 
@@ -151,12 +185,12 @@ def _too_little(need: Need, room: Room, cause: Cause) -> str:
         left, needed = f"{max(0, room.millicores) / 1000:g} cores", f"{need.millicores / 1000:g}"
     elif cause == "ram":
         what, seen = "available RAM", server.ram_available_mib
-        left, needed = f"{_spell_mib(room.ram_mib)} of RAM available", _spell_mib(need.ram_mib)
+        left, needed = f"{spell_mib(room.ram_mib)} of RAM available", spell_mib(need.ram_mib)
     else:
         what, seen = "free disk", server.disk_free_gib
-        left, needed = f"{_spell_mib(room.disk_mib)} of disk free", _spell_mib(need.disk_mib + fetch)
+        left, needed = f"{spell_mib(room.disk_mib)} of disk free", spell_mib(need.disk_mib + fetch)
         if fetch:
-            needed += f" ({_spell_mib(fetch)} to fetch {_listed(need.datasets - room.datasets)})"
+            needed += f" ({spell_mib(fetch)} to fetch {_listed(need.datasets - room.datasets)})"
     if seen is None:
         return f"its {what} is unknown, and the task needs {needed}"
     return f"it has {left}{' after the other tasks of this plan' if room.tenants else ''}, and the task needs {needed}"
@@ -170,7 +204,7 @@ def _listed(names: frozenset[str]) -> str:
     return ", ".join(sorted(names))
 
 
-def _spell_mib(mib: int) -> str:
+def spell_mib(mib: int) -> str:
     """Decimal, as sizes are typed."""
     size = max(0, mib) * 2**20
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from ..status.views import ClaimView, GpuView, ServerStatus
+from ..status.views import ClaimView, GpuView, ReservationView, ServerStatus
 from .task import WHOLE, Need
 
 Cause = Literal[
@@ -22,6 +23,7 @@ class Preference(NamedTuple):
 
     is_wrong_sort: bool
     is_expiring: bool
+    opens_a_card: bool
     displaces_overdue: bool
     price: float
     # The tightest fit keeps big cards and whole servers for those who need them.
@@ -69,8 +71,10 @@ class Room:
         kept = {uuid for claim in self.claims for uuid in claim.gpus}
         self._open = {gpu.uuid for gpu in self.pooled if gpu.free} - kept
         self.free = set(self._open)
+        self._reservations = sorted(status.reservations, key=lambda each: each.starts_at)
+        self._starts = [(each.starts_at - now).total_seconds() for each in self._reservations]
         self._fetchers: Counter[str] = Counter()
-        self._offers: dict[tuple[int, int], Offer | None] = {}
+        self._offers: dict[tuple[int, ...], Offer | None] = {}
 
     def lacks(self, need: Need) -> Cause | None:
         if self.closed:
@@ -87,7 +91,7 @@ class Room:
             return "hardware"
         if need.must_hold and not need.datasets <= self.holds:
             return "dataset"
-        if len(self.free) < need.count < WHOLE:  # The commonest cause, without the cost of an offer.
+        if len(self.free) < need.count < WHOLE and not need.share_mib:  # The commonest cause, and cheap to see.
             return "gpus"
         return self.runs_short(need) if self.offer(need) else "gpus"
 
@@ -109,7 +113,9 @@ class Room:
 
     def offer(self, need: Need) -> Offer | None:
         """Tasks that differ in nothing that this server's cards can tell share one answer."""
-        key = need.kinds & self.kinds, need.count
+        key: tuple[int, ...] = need.kinds & self.kinds, need.count
+        if self._starts or need.share_mib:
+            key += bisect_left(self._starts, need.lasts), need.share_mib
         try:
             return self._offers[key]
         except KeyError:
@@ -119,6 +125,31 @@ class Room:
     def suitable(self, need: Need) -> list[GpuView]:
         return [gpu for gpu in self.pooled if need.count == WHOLE or need.kinds & self._kind[gpu.uuid]]
 
+    def reservations_met(self, need: Need) -> list[ReservationView]:
+        """Those that start before the task would end."""
+        return self._reservations[: bisect_left(self._starts, need.lasts)]
+
+    def reserved(self, need: Need) -> set[str | None]:
+        met = self.reservations_met(need)
+        if any(each.whole for each in met):
+            return {gpu.uuid for gpu in self.pooled}
+        return {uuid for each in met for uuid in each.gpus}
+
+    def available(self, need: Need) -> list[GpuView]:
+        """The cards that the task could have, best first."""
+        cards = self.suitable(need)
+        if self._starts:
+            reserved = self.reserved(need)
+            cards = [gpu for gpu in cards if gpu.uuid not in reserved]
+            # Whoever is done in time takes a reserved card, and leaves the others to those who are not.
+            later = {uuid for each in self._reservations for uuid in each.gpus}
+            cards.sort(key=lambda gpu: (gpu.uuid in self._claimed, gpu.memory_total_mib or 0, gpu.uuid not in later))
+        if not need.share_mib:
+            return [gpu for gpu in cards if gpu.uuid in self.free]
+        roomy = [gpu for gpu in cards if gpu.shareable_mib >= need.share_mib]
+        shared = sorted((gpu for gpu in roomy if gpu.shares), key=lambda gpu: gpu.shareable_mib)
+        return shared + [gpu for gpu in roomy if gpu.uuid in self.free]
+
     def cards_needed(self, need: Need) -> int:
         return self._healthy if need.count == WHOLE else need.count
 
@@ -127,6 +158,9 @@ class Room:
         if self.cards_needed(need):
             return []
         return [claim for claim in self.claims if claim.whole or need.count == WHOLE]
+
+    def blocking_reservations(self, need: Need) -> list[ReservationView]:
+        return [each for each in self.reservations_met(need) if each.whole or need.count == WHOLE]
 
     def blocking_tenants(self, need: Need) -> list[Need]:
         if need.count == WHOLE:
@@ -155,17 +189,23 @@ class Room:
 
     def _offer(self, need: Need) -> Offer | None:
         count = self.cards_needed(need)
-        if count > len(self.free) or self.blocking_claims(need) or self.blocking_tenants(need):
+        if count > len(self.free) and not need.share_mib:
             return None
-        cards = [gpu for gpu in self.suitable(need) if gpu.uuid in self.free] if count else []
+        if self.blocking_claims(need) or self.blocking_tenants(need):
+            return None
+        if self._starts and self.blocking_reservations(need):
+            return None
+        cards = self.available(need) if count else []
         if len(cards) < count:
             return None
+        joins = bool(need.share_mib and cards[0].shares)
         preference = Preference(
             bool(self.status.gpus) != bool(need.count),
             self.status.is_server_expiring_soon,
-            bool(cards) and cards[count - 1].uuid in self._claimed,
+            not joins,
+            bool(cards) and not joins and cards[count - 1].uuid in self._claimed,
             self.status.hourly_price or 0,
-            (cards[0].memory_total_mib or 0) if cards else 0,
+            cards[0].shareable_mib if joins else (cards[0].memory_total_mib or 0) if cards else 0,
             len(self.free),
             self.name,
         )
@@ -194,6 +234,6 @@ def _may_be_working(claim: ClaimView, status: ServerStatus) -> bool:
         not claim.is_task_expired
         or claim.external
         or bool(claim.expires_at and status.observed_at and claim.expires_at > status.observed_at)
-        or any(gpu.claim_id == claim.id for gpu in status.gpus)
+        or any(gpu.claim_id == claim.id or claim.id in gpu.shares for gpu in status.gpus)
         or any(run.id == claim.run_id and run.state == "running" for run in status.runs)
     )

@@ -28,6 +28,9 @@ class Task:
     # Its datasets cannot be fetched, so the server must have them.
     must_hold: bool = False
     stop_when_overdue: bool = False
+    # This much of one GPU's memory. Only a batch of one asks for a share.
+    share_mib: int = 0
+    may_outlast_server: bool = False
 
 
 class Need:
@@ -42,7 +45,10 @@ class Need:
         self.is_picky = bool(wanted.gpu_model or wanted.min_gpu_memory_mib)
         self.is_filtered = bool(wanted.min_ram_mib or wanted.min_cores or wanted.where)
         self.count = WHOLE if task.whole else task.gpus
-        self.seconds = task.duration.total_seconds() if task.duration else 0
+        self.share_mib = task.share_mib
+        # How long its server must last, and how long it would keep its cards.
+        self.seconds = task.duration.total_seconds() if task.duration and not task.may_outlast_server else 0
+        self.lasts = task.duration.total_seconds() if task.duration else math.inf
         self.tags = frozenset(tag.casefold() for tag in wanted.tags)
         self.ram_mib = math.ceil(task.ram_mib)
         self.millicores = round(task.cores * 1000)

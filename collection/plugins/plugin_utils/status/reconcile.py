@@ -139,5 +139,7 @@ def _settle_run(transaction: Transaction, run: Run, observation: Observation | N
         run = with_job(run, observation.jobs[run.id])
         never_started = run.started_at is None
         transaction.save(run, "job.update", state=run.state, exit_code=run.exit_code)
+    if run.spec:  # A submitted job stays queued however long it waits.
+        return
     if never_started and now - run.created_at > _ABANDONED_AFTER and not transaction.all(Claim, run_id=run.id):
         transaction.delete(run, "run.abandon")

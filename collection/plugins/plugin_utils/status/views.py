@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from ...module_utils.lease_slots import MOST_SHARES
 from ..knowledge.views import NoteView, PitfallView
 from ..memory.records import Dataset, JobState, Profile
 from ..probe.observation import Gpu
@@ -18,6 +19,13 @@ class GpuView(Gpu):
     excluded: bool = False
     free: bool = False
     shareable_mib: int = Field(default=0, description="What a claim by memory size could still get of it")
+    shares: list[str] = Field(default_factory=list, description="The ids of the claims that share it by memory size")
+
+    def memory_beside(self, shares_mib: list[int]) -> int:
+        """What is neither promised to these shares nor measured as used. Unknown is not free."""
+        if self.memory_total_mib is None or self.memory_used_mib is None or len(shares_mib) >= MOST_SHARES:
+            return 0
+        return max(0, self.memory_total_mib - max(sum(shares_mib), self.memory_used_mib))
 
 
 class ClaimView(BaseModel):
@@ -27,6 +35,7 @@ class ClaimView(BaseModel):
     task: str
     gpus: list[str]
     whole: bool
+    share_mib: int | None = Field(default=None, description="Set where it holds only this much of its GPU's memory")
     task_remaining_minutes: int | None
     is_task_expired: bool
     server_remaining_minutes: int | None
@@ -34,6 +43,17 @@ class ClaimView(BaseModel):
     workspace: str | None = None
     run_id: str | None = None
     external: bool = Field(default=False, description="Known from the host alone: it was made in another memory")
+
+
+class ReservationView(BaseModel):
+    id: str
+    server: str
+    agent: str
+    task: str
+    gpus: list[str]
+    whole: bool
+    starts_at: datetime
+    ends_at: datetime
 
 
 class OpenRun(BaseModel):
@@ -82,6 +102,7 @@ class ServerStatus(BaseModel):
     free_gpus: int
     gpus: list[GpuView]
     claims: list[ClaimView]
+    reservations: list[ReservationView] = Field(default_factory=list)
     runs: list[OpenRun]
     datasets: list[Dataset]
     pitfalls: list[PitfallView]
