@@ -1,0 +1,155 @@
+"""The one process that watches a job on any engine: it holds its lease, stops it, samples it and records its end."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import time
+from contextlib import suppress
+from typing import Any, Callable, Sequence
+
+from .errors import PoolError
+from .job_family import Family, adopt_orphans
+from .job_launch import complain, has_terminal, launch, take_terminal
+from .job_processes import Process, end_all
+from .job_setup import Begun
+from .job_state import NOTES, STOP, folder_of, read_hint, record, write
+from .locks import unlock
+
+NOT_STARTED = 125
+_TIMED_OUT = 124
+_GRACE_SECONDS = 10
+_TICK_SECONDS = 1
+_LEASE_CHECK_SECONDS = 2
+_LOOK_SECONDS = 5
+
+
+class Supervisor:
+    def __init__(self, begun: Begun, stop_signals: Sequence[int] = ()) -> None:
+        """`stop_signals` is filled by the caller's handlers."""
+        self.begun = begun
+        self.job = begun.job
+        self.state = begun.state
+        self.folder = folder_of(self.job["workspace"], self.job["id"])
+        self._stop_signals = stop_signals
+        self._on_terminal = bool(self.job.get("interactive")) and has_terminal()
+        self._notes: dict[str, Any] = {}
+        self._due: dict[str, float] = {}
+
+    def run(self, launched: Callable[[], None] = lambda: None) -> int:
+        """Returns the job's exit code, once its end is on record."""
+        alarm = _alarm_on_signals()
+        adopts = adopt_orphans()
+        try:
+            process = launch(self.begun, self._on_terminal)
+        except (OSError, ValueError) as error:
+            reason = f"cannot run {self.job['command'][0]}: {getattr(error, 'strerror', error)}"
+            complain(self.job, reason)
+            code = 127 if isinstance(error, FileNotFoundError) else 126
+            return self._finish({"state": "failed", "exit_code": code, "reason": reason})
+        process.returncode = 0  # The family waits for it, and `subprocess` must not.
+        self.state["pid"] = process.pid
+        with suppress(OSError):  # A full disk must not leave the job unsupervised.
+            record(self.folder, self.state)
+        launched()
+        self.family = Family(self.job, self.state, adopts)
+        return self._finish(self._watch(alarm))
+
+    def _watch(self, alarm: int) -> dict[str, Any]:
+        limit = self.job.get("time_limit")
+        deadline = time.monotonic() + (limit or float("inf"))
+        while True:
+            self.family.reap()
+            if self._is_cancelled():
+                return {"state": "cancelled", **self._stop()}
+            if (code := self.family.exit_code) is not None:
+                self._note(self.family.look())
+                return {"state": "failed" if code else "succeeded", "exit_code": code}
+            if time.monotonic() >= deadline:
+                reason = f"it was stopped at its time limit of {_spelled(limit or 0)}"
+                stopped = {**self._stop(), "exit_code": _TIMED_OUT}
+                complain(self.job, reason)
+                return {"state": "failed", **stopped, "cause": "time_limit", "reason": reason}
+            self._keep_lease()
+            if self._is_due("look", _LOOK_SECONDS):
+                self._note(self.family.look())
+            if select.select([alarm], [], [], max(0, min(_TICK_SECONDS, deadline - time.monotonic())))[0]:
+                os.read(alarm, 4096)
+
+    def _is_cancelled(self) -> bool:
+        hung_up = self._on_terminal and not has_terminal()
+        return bool(self._stop_signals or hung_up or read_hint(self.folder, STOP))
+
+    def _stop(self) -> dict[str, Any]:
+        def alive() -> list[int]:
+            self._keep_lease()
+            return self.family.alive()
+
+        def grace() -> float:
+            return float(read_hint(self.folder, STOP).get("grace", _GRACE_SECONDS))
+
+        self._note(self.family.look())
+        killed = end_all(alive, grace, hang_up=self._on_terminal)
+        while alive():  # Stuck in the kernel, as on a wedged driver: its GPU is not free.
+            end_all(alive, lambda: 0)
+        self.family.reap()
+        self._note([], killed=killed)
+        return {"exit_code": self.family.exit_code}
+
+    def _keep_lease(self) -> None:
+        if self.begun.hold and self._is_due("lease", _LEASE_CHECK_SECONDS):
+            with suppress(PoolError, OSError):
+                self.begun.hold.check()
+
+    def _note(self, processes: list[Process], **more: Any) -> None:
+        """Its own children are enough: the rest descend from them."""
+        pids = {each.pid for each in processes}
+        notes = {
+            "boot": self.state["boot"],
+            "processes": sorted([each.pid, each.started] for each in processes if each.parent not in pids),
+            "lease": [self.job["lease_dir"], self.job["claim_id"]] if self.begun.hold else None,
+            **more,
+        }
+        if notes != self._notes:
+            with suppress(OSError):
+                write(self.folder, NOTES, notes)
+                self._notes = notes
+
+    def _is_due(self, chore: str, seconds: float) -> bool:
+        now = time.monotonic()
+        if now < self._due.get(chore, 0):
+            return False
+        self._due[chore] = now + seconds
+        return True
+
+    def _finish(self, outcome: dict[str, Any]) -> int:
+        if self._on_terminal:
+            take_terminal()
+        if self.begun.hold:
+            with suppress(PoolError, OSError):
+                self.begun.hold.finish()
+        try:
+            for lock in self.begun.environment:
+                unlock(lock)
+            record(self.folder, {**self.state, **outcome, "ended_at": time.time()})
+        finally:
+            unlock(self.begun.alive)
+        return int(outcome["exit_code"] or 0)
+
+
+def _alarm_on_signals() -> int:
+    """Readable as soon as a child has ended, or a signal with a handler has come. CONT only wakes the supervisor."""
+    alarm, ring = os.pipe()
+    os.set_blocking(ring, False)
+    signal.set_wakeup_fd(ring, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGCONT):
+        signal.signal(number, lambda *_: None)
+    return alarm
+
+
+def _spelled(seconds: float) -> str:
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds % size == 0:
+            return f"{seconds / size:g} {unit}"
+    return f"{seconds:g} s"
