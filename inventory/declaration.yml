@@ -15,6 +15,12 @@ servers:
     ssh: ssh -J gateway.example.org gpu1.example.org
     tags: [lab, infiniband]
     exclude_gpus: [0] # drives the display
+    one_job_at_a_time: true # further jobs wait, however many GPUs are free
+    draining: false # true lets its work finish and takes no more
+
+  cluster:
+    ssh: me@login.example.org
+    engine: slurm # a login node: it takes jobs, and no claims
 
   workstation:
     local: true

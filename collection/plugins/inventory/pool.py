@@ -12,8 +12,8 @@ description:
   - The source is a YAML file whose name ends in C(gpupool.yml) or C(gpupool.yaml).
   - Each field of C(gpupool status --json) is a host variable with the prefix C(gpupool_), such as C(gpupool_gpus).
     The server's name is C(gpupool_server).
-  - The groups are C(online), C(offline), C(idle), C(claimed), C(expiring), C(gpu_MODEL), C(tag_TAG),
-    C(dataset_NAME) and C(agent_NAME).
+  - The groups are C(online), C(offline), C(idle), C(claimed), C(expiring), C(draining), C(engine_slurm),
+    C(gpu_MODEL), C(tag_TAG), C(dataset_NAME) and C(agent_NAME).
 extends_documentation_fragment:
   - ansible.builtin.constructed
   - ansible.builtin.inventory_cache

@@ -42,12 +42,17 @@ def connection_variables(server: Server, login: Login, proxies: Path | None = No
 
 def groups_of(status: dict[str, Any]) -> list[str]:
     pooled = [gpu for gpu in status["gpus"] if not gpu["excluded"]]
+    has_job = any(run["state"] in ("pending", "running") for run in status["runs"])
+    in_use = status["claims"] or has_job or any(gpu["busy"] for gpu in pooled)
     flags = {
         "online": status["online"],
         "offline": not status["online"],
-        "idle": status["online"] and not (status["error"] or status["claims"] or any(gpu["busy"] for gpu in pooled)),
+        "idle": status["online"] and not (status["error"] or in_use),
         "claimed": status["claims"],
         "expiring": status["is_server_expiring_soon"],
+        # A status that an earlier release cached has neither.
+        "draining": status.get("draining"),
+        "engine_slurm": status.get("engine") == "slurm",
     }
     groups = [name for name, applies in flags.items() if applies]
     groups += [f"gpu_{model_slug(gpu['name'])}" for gpu in pooled if gpu["name"]]

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from ...module_utils.errors import BadInput, Held
+from ...module_utils.errors import BadInput, Held, PoolError
+from ..claims import reservations
 from ..context import Context
 from ..datasets.records import MissingDataset
 from ..disks.records import DiskMount
@@ -17,6 +18,9 @@ from ..memory.expiry import expiry_warnings
 from ..memory.records import Backup, Claim, Dataset, Run, Server
 from ..memory.store import Transaction
 from ..names import did_you_mean
+from ..paths import records as paths
+from ..quotas import records as quotas
+from ..ray import records as clusters
 from ..status.observe import last_observed
 from ..status.protection import Protection, protection_of
 from ..status.reconcile import archive_claim, ended
@@ -25,7 +29,7 @@ from .enrol import Enrolment, enrol
 from .keys import fingerprint
 from .plan import place_login, plan_login, plan_server, settings_of
 from .spec import BackupChoice, ServerSpec
-from .work import work_on
+from .work import cancel_waiting, close_runs, waiting_for, work_on
 
 
 class ServerChange(BaseModel):
@@ -77,7 +81,23 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
     change.warnings += expiry_warnings(context, saved)
     if change.before and change.before["expires"] != change.after["expires"]:
         change.warnings += _pass_on_expiry(context, saved[0])
+    if saved[0].engine == "slurm" and (enrolment or change.before.get("engine") != "slurm"):
+        change.warnings += _slurm_warnings(context, saved[0])
     return change
+
+
+def _slurm_warnings(context: Context, server: Server) -> list[str]:
+    """Only a warning: a refusal would throw away an enrolment that has worked."""
+    if context.dry_run or context.find_login(server) is None:
+        return []
+    from ...module_utils import engine_slurm
+
+    try:
+        context.host(server).call(engine_slurm.version)
+    except PoolError as error:
+        remedy = f"If it is no Slurm login node: gpupool server set {server.name} --engine plain"
+        return [f"no job can start there until Slurm answers. {str(error).rstrip('.')}. {remedy}"]
+    return []
 
 
 def _pass_on_expiry(context: Context, server: Server) -> list[str]:
@@ -109,11 +129,17 @@ def remove_server(
         claims = transaction.all(Claim, server_id=server.id)
         runs = transaction.all(Run, server_id=server.id)
         obstacles = [f"{claim.agent} holds {claim.id} for {claim.task!r}" for claim in claims if claim.state != "ended"]
-        obstacles += [f"the output of run {run.id} is not saved" for run in runs]
+        obstacles += [f"the output of run {run.id} is not saved" for run in runs if not run.is_queued]
+        obstacles += [f"the job {run.id} of {run.agent} waits for it" for run in waiting_for(transaction, server)]
+        booked = reservations.standing(transaction, context.now(), server_id=server.id)
+        obstacles += [f"{each.agent} has the reservation {each.id} for {each.task!r}" for each in booked]
         if obstacles and not force:
             raise Held(f"{name} is in use: {'; '.join(obstacles)}. Settle that first, or force the removal")
         require_choice(server, index, backups)
+        cancel_waiting(transaction, server, f"its server {name} was removed", context.now())
         close_work(transaction, server, "its server was removed", "run.forget", context.now())
+        for subject in (quotas, reservations, paths, clusters):
+            subject.forget_server(transaction, server)
         for dataset in (
             each for kind in (Dataset, MissingDataset) for each in transaction.all(kind, server_id=server.id)
         ):
@@ -143,8 +169,7 @@ def close_work(transaction: Transaction, server: Server, reason: str, run_action
     """End the claims and runs of a server that is gone for good."""
     for claim in transaction.all(Claim, server_id=server.id):
         archive_claim(transaction, claim if claim.state == "ended" else ended(claim, reason, now))
-    for run in transaction.all(Run, server_id=server.id):
-        transaction.archive(run if run.has_ended else run.model_copy(update={"state": "lost"}), run_action)
+    close_runs(transaction, server, reason, run_action)
 
 
 def _contact_if_needed(context: Context, spec: ServerSpec) -> Enrolment | None:

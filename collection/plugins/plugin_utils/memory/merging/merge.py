@@ -19,6 +19,13 @@ from .report import MergeResult
 
 _MERGED: dict[str, tuple[type[Record], ...]] = {"state": (Server, Dataset), "knowledge": (Pitfall, Note, Backup)}
 
+# These decide where data and jobs go, who may hold what and whom hosts trust, so they are never taken over unasked.
+_LEFT_OUT = {
+    **{table: table for table in ("targets", "mirrors", "proxies", "quotas", "queues", "reservations")},
+    "shared_paths": "shared paths",
+    "ray_clusters": "Ray clusters",
+}
+
 
 def merge_memory(context: Context, source: str) -> MergeResult:
     """One commit for each document, servers first. A repeat finishes a merge that was cut off."""
@@ -31,8 +38,7 @@ def merge_memory(context: Context, source: str) -> MergeResult:
             f"claims and open runs are not merged; {other.source} has {counts['claims']} and {counts['runs']}. "
             "Their GPUs stay held on the hosts, so release and collect them through that memory"
         )
-    # These decide where data goes and whom hosts trust, so they are never taken over unasked.
-    if settings := [table for table in ("targets", "mirrors", "proxies") if other.tables("state").content.get(table)]:
+    if settings := [name for table, name in _LEFT_OUT.items() if other.tables("state").content.get(table)]:
         start.warnings.append(f"the {' and '.join(settings)} of {other.source} are not merged; add those that you want")
 
     def edit(document: str, so_far: Merger | None, transaction: Transaction) -> Merger:
