@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils.errors import BadInput, Held
+from ...module_utils import ray_node
+from ...module_utils.errors import BadInput, Held, PoolError
 from ..context import Context
 from ..memory.records import JobSpec, Run, Server
-from .records import get_cluster
+from .nodes import host_of
+from .records import Cluster, get_cluster
 
 _IMPOSSIBLE = {
     "interactive": "Ray's Jobs API gives a job no terminal, so it cannot be interactive",
@@ -51,4 +53,16 @@ def settings(context: Context, run: Run, server: Server) -> dict[str, Any]:
             f"the job's driver runs on {server.name}, where the cluster has {len(cluster.nodes[0].gpus)} GPU(s), "
             f"and cannot reserve {gpus}. Its tasks ask Ray for their own GPUs, on any node"
         )
-    return {**cluster.api, "cluster": cluster.name, "gpus": gpus, "formed": cluster.kind == "formed"}
+    return {**cluster.api, "cluster": cluster.name, "gpus": gpus}
+
+
+def end_tasks(context: Context, run: Run, grace: float) -> list[str]:
+    """After a cancel, ends what the job's tasks left on each node of a formed cluster. Returns warnings."""
+    cluster = context.state().first(Cluster, name=run.spec and run.spec.cluster, server_id=run.server_id)
+    warnings = []
+    for node in cluster.nodes if cluster and not context.dry_run else []:
+        try:
+            host_of(context, node).within(grace + 60).call(ray_node.end_tasks, node.folder, run.id, grace)
+        except PoolError as error:
+            warnings.append(f"{error}. Processes that its tasks started may remain there")
+    return warnings

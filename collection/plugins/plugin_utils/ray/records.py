@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from ...module_utils.errors import BadInput
 from ..memory.records import Record, Server, Stored
@@ -54,6 +54,16 @@ class Cluster(Record):
     def api(self) -> dict[str, str | None]:
         """How code on the head reaches the dashboard."""
         return {"address": self.dashboard, "token_file": self.token_file}
+
+
+class ClusterChange(BaseModel):
+    changed: bool
+    # None once it is down or forgotten.
+    cluster: Cluster | None
+    before: Cluster | None
+    # The servers on which a node was started.
+    started: list[str] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
 
 
 def get_cluster(state: Tables, name: str) -> Cluster:

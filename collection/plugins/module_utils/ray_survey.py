@@ -1,0 +1,48 @@
+"""What a Ray cluster's head says about it."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from . import job_state, ray_api
+from .errors import BadInput
+from .ray_network import is_own
+
+_USUAL_TOKEN_FILE = "~/.ray/auth_token"
+
+
+def look(api: dict[str, Any]) -> dict[str, Any]:
+    return {"nodes": ray_api.nodes(api), "jobs": unfinished_jobs(api)}
+
+
+def unfinished_jobs(api: dict[str, Any]) -> list[str]:
+    """Anyone's, drivers that were started by hand included."""
+    names = []
+    for job in ray_api.ask(api, "GET", "/api/jobs/"):
+        if job["status"] in ("PENDING", "RUNNING"):
+            marks = job.get("metadata") or {}
+            # Ray learns of an end a moment later, and keeps a cancelled job pending until there is room for it.
+            own = "gpupool_job" in marks and job_state.status(marks["gpupool_workspace"], marks["gpupool_job"])
+            if not own or own["state"] == "running":
+                names.append(marks.get("gpupool_job") or job["submission_id"] or f"driver {job['job_id']}")
+    return names
+
+
+def examine(api: dict[str, Any]) -> dict[str, Any]:
+    """The version and token file of a cluster that is to be attached, whose head this host must be."""
+    if api["token_file"] and not os.path.isfile(api["token_file"]):
+        raise BadInput("the token file does not exist there; give the path of a file on that server, not the token")
+    try:
+        found = ray_api.version(api)
+    except ray_api.Refused as error:
+        usual = os.path.expanduser(_USUAL_TOKEN_FILE)
+        if error.code not in (401, 403):
+            raise
+        if api["token_file"] or not os.path.isfile(usual):
+            raise BadInput(f"{error}; name the file that has its token with --token-file") from None
+        return examine({**api, "token_file": usual})
+    for node in ray_api.nodes(api):
+        if node["is_head"] and not is_own(node["address"]):
+            raise BadInput(f"that cluster's head is {node['address']}; attach it through the server that runs its head")
+    return {"ray_version": found["ray_version"], "token_file": api["token_file"]}
