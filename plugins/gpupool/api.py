@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from ansible_collections.gpupool.core.plugins.plugin_utils.claims import holding, take
-from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims import asking, holding, reserving, take
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest, parse_share
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
 from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge import exporting, find, importing, record
 from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.draft import Draft
@@ -18,7 +18,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import par
 from ansible_collections.gpupool.core.plugins.plugin_utils.search.ask import SearchResult, search
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.filters import Filter
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import pool_status
-from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView, PoolStatus
+from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView, PoolStatus, ReservationView
 
 from .api_data import DataMethods
 from .checking import checked
@@ -72,20 +72,30 @@ class Pool(DataMethods):
         datasets: Sequence[str] = (),
         min_disk: Size = None,
         stop_when_overdue: bool = False,
-    ) -> take.ClaimResult:
-        """Raises `Held` when not enough is free."""
+        share: Size = None,
+        start: Duration | datetime = None,
+        wait: bool = False,
+        wait_for: Duration = None,
+    ) -> take.ClaimResult | reserving.ReservationChange:
+        """Raises `Held` when not enough is free. With a `start` that is still to come it returns a reservation."""
         wanted = Filter.of(gpu_model, min_gpu_memory, min_ram, min_cores, tags, min_disk=min_disk)
         terms = gpus, whole, parse_duration(duration), wanted, tuple(datasets)
-        request = ClaimRequest(task, server, None, *terms, stop_when_overdue=stop_when_overdue)
-        return take.claim(self._context, request)
+        request = ClaimRequest(task, server, None, *terms, None, stop_when_overdue, share_mib=parse_share(share))
+        return asking.ask(self._context, request, start, wait, wait_for)
+
+    @checked
+    def reservations(self, server: str | None = None) -> list[ReservationView]:
+        return reserving.list_reservations(self._context, server)
 
     @checked
     def extend(self, claim: ClaimView | str, duration: Duration, *, force: bool = False) -> holding.ClaimChange:
         return holding.extend(self._context, _reference(claim), parse_duration(duration), force)
 
     @checked
-    def release(self, claim: ClaimView | str, *, force: bool = False) -> holding.ClaimChange:
-        return holding.release(self._context, _reference(claim), force)
+    def release(
+        self, claim: ClaimView | ReservationView | str, *, force: bool = False
+    ) -> holding.ClaimChange | reserving.ReservationChange:
+        return asking.give_up(self._context, _reference(claim), force)
 
     @checked
     def search(
@@ -209,5 +219,5 @@ class Pool(DataMethods):
         return list_notes(self._context, server)
 
 
-def _reference(claim: ClaimView | str) -> str:
+def _reference(claim: ClaimView | ReservationView | str) -> str:
     return claim if isinstance(claim, str) else claim.id

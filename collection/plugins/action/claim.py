@@ -17,15 +17,17 @@ from ..plugin_utils.ansible_face.action import (
     diff,
     fields_of,
 )
+from ..plugin_utils.claims.asking import ask
 from ..plugin_utils.claims.holding import NoSuchClaim, extend, find_claim, release
-from ..plugin_utils.claims.request import ClaimRequest
-from ..plugin_utils.claims.take import claim
+from ..plugin_utils.claims.request import ClaimRequest, parse_share
+from ..plugin_utils.claims.reserving import cancel, find_reservation
+from ..plugin_utils.claims.take import ClaimResult
 from ..plugin_utils.context import Context
 from ..plugin_utils.quantities import parse_duration
 from ..plugin_utils.status.filters import Filter
 
 _FILTERS = ("gpu_model", "min_gpu_memory", "min_ram", "min_cores", "min_disk", "tags")
-_IN_DIFF = ("server", "agent", "task", "gpus", "task_remaining_minutes")
+_IN_DIFF = ("server", "agent", "task", "gpus", "share_mib", "task_remaining_minutes", "starts_at", "ends_at")
 
 
 class ActionModule(PoolAction):
@@ -37,7 +39,11 @@ class ActionModule(PoolAction):
         "among": {"type": "list", "elements": "str"},
         "gpus": {"type": "int"},
         "whole": FLAG,
+        "share": RAW,
         "duration": RAW,
+        "start": RAW,
+        "wait": FLAG,
+        "wait_for": RAW,
         "gpu_model": TEXT,
         "min_gpu_memory": RAW,
         "min_ram": RAW,
@@ -58,6 +64,9 @@ class ActionModule(PoolAction):
             return self._take(context, args, server)
         if not (args["id"] or args["task"]):
             raise BadInput("name the claim by its id or its task")
+        if args["state"] == "absent" and (reserved := find_reservation(context, args["id"] or args["task"], server)):
+            result = fields_of(cancel(context, reserved, args["force"]))
+            return result | diff(_summary(result), {})
         try:
             held = find_claim(context, args["id"] or args["task"], server)
         except NoSuchClaim:
@@ -66,7 +75,7 @@ class ActionModule(PoolAction):
             raise
         if args["state"] == "absent":
             result = fields_of(release(context, held.id, args["force"]))
-            return result | diff({key: result[key] for key in _IN_DIFF}, {})
+            return result | diff(_summary(result), {})
         if args["duration"] is None:
             raise BadInput("extending needs a duration; give `none` for no limit")
         change = extend(context, held.id, parse_duration(args["duration"]), args["force"])
@@ -84,9 +93,14 @@ class ActionModule(PoolAction):
             datasets=tuple(args["datasets"]),
             run_id=args["run"],
             stop_when_overdue=args["stop_when_overdue"],
+            share_mib=parse_share(args["share"]),
         )
-        taken = claim(context, request)
+        taken = ask(context, request, args["start"], args["wait"], args["wait_for"])
         result = fields_of(taken)
-        if taken.changed:
+        if taken.changed and isinstance(taken, ClaimResult):
             result["warnings"] += [each.caution() for each in taken.pitfalls]
-        return result | diff({}, {key: result[key] for key in _IN_DIFF})
+        return result | diff({}, _summary(result))
+
+
+def _summary(result: Result) -> Result:
+    return {key: result[key] for key in _IN_DIFF if key in result}

@@ -18,11 +18,14 @@ from .errors import PoolError
 from .locks import try_lock, wait_for_lock
 
 FORMAT = 1
+# Only seats have it: the slots that hold one share of a GPU each, named by its UUID, SEAT and a number.
+SHARE_FORMAT = 2
+SEAT = "_share"
 MOST_SHARES = 32
 _SLOT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _SUFFIX = ".lease"
 _LARGEST = 32768
-_MOST_SLOTS = 1024
+_MOST_SLOTS = 4096
 _LOCK_WAIT_SECONDS = 10
 _INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
@@ -37,7 +40,7 @@ class Slots:
         return sorted(filter(_SLOT_NAME.fullmatch, stems))[:_MOST_SLOTS]
 
     def read(self, slot: str) -> dict[str, Any]:
-        """Has `lease`, `ended` or `problem`; nothing for a slot that was never used."""
+        """Has `lease`, `shared`, `ended` or `problem`; nothing for a slot that was never used."""
         try:
             with os.fdopen(self.open(slot), "rb") as file:
                 data = file.read(_LARGEST)
@@ -52,11 +55,15 @@ class Slots:
             return {}
         try:
             content = json.loads(data)
-            if content["format"] > FORMAT:
+            if content["format"] > (SHARE_FORMAT if SEAT in slot else FORMAT):
                 return {"problem": f"{self._path(slot)} was written by a newer gpupool"}
+            seat = {"past": list(map(_text, content["past"]))} if SEAT in slot else {}
+            if "shared" in content and not seat:
+                return {"shared": True}
             if "lease" in content:
-                return {"lease": {**_checked_lease(content["lease"], slot), "job_running": in_use}}
-            return {"ended": {key: _text(content["ended"][key]) for key in ("id", "reason")}}
+                lease = (_checked_share if seat else _checked_lease)(content["lease"], slot)
+                return {**seat, "lease": {**lease, "job_running": in_use}}
+            return {**seat, "ended": {key: _text(content["ended"][key]) for key in ("id", "reason")}}
         except (ValueError, KeyError, TypeError, RecursionError, OverflowError):
             return {"problem": f"{self._path(slot)} is damaged; empty it if nobody holds that GPU"}
 
@@ -144,6 +151,13 @@ def _checked_lease(lease: dict[str, Any], slot: str) -> dict[str, Any]:
         "slots": slots,
         "whole": bool(lease["whole"]),
     }
+
+
+def _checked_share(lease: dict[str, Any], seat: str) -> dict[str, Any]:
+    sizes = {key: lease[key] for key in ("share_mib", "card_mib")}
+    if len(lease["slots"]) != 1 or not all(type(size) is int and 0 < size < 2**40 for size in sizes.values()):
+        raise ValueError(sizes)
+    return {**_checked_lease(lease, seat.partition(SEAT)[0]), **sizes, "whole": False, "seat": seat}
 
 
 def _text(value: object) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: claim
-short_description: Claim, extend or release GPUs
+short_description: Claim, reserve, extend or release GPUs
 version_added: 0.1.0
 author: The gpupool maintainers
 description:
@@ -19,12 +19,13 @@ extends_documentation_fragment:
 options:
   state:
     description: >-
-      V(extended) leaves the claim at least O(duration) from now. V(absent) releases it and stops no process.
+      V(extended) leaves the claim at least O(duration) from now. V(absent) releases it and stops no process,
+      or cancels a reservation.
     type: str
     choices: [present, extended, absent]
     default: present
   id:
-    description: The claim to extend or release. Without it, the agent's claim for O(task).
+    description: The claim or reservation to act on. Without it, the agent's for O(task).
     type: str
   task:
     description: What the GPUs are for.
@@ -40,6 +41,21 @@ options:
     description: The whole server.
     type: bool
     default: false
+  share:
+    description: Only this much of one GPU's memory, such as V(10GB), beside other shares. It is not enforced.
+    type: raw
+  start:
+    description: >-
+      Reserve the GPUs from this time on, such as V(2030-01-31 18:00) or V(3h). It needs O(duration).
+      From then on the same task gives the claim.
+    type: raw
+  wait:
+    description: Keep trying until the GPUs are free. Check mode looks once.
+    type: bool
+    default: false
+  wait_for:
+    description: Wait, and fail after this long, such as V(30m).
+    type: raw
   duration:
     description: The countdown, such as V(90m). A bare number counts minutes; V(0) or V(none) is no limit.
     type: raw
@@ -59,7 +75,9 @@ options:
     description: The request id of a run. Its lease lapses when its job has ended or never starts.
     type: str
   force:
-    description: Act on another agent's claim, or release under a running job or an unreachable host. Audited.
+    description: >-
+      Act on another agent's claim or reservation, extend into a reservation, or release under a running job or an
+      unreachable host. Audited.
     type: bool
     default: false
 """
@@ -76,11 +94,24 @@ EXAMPLES = """
   gpupool.core.claim:
     id: "{{ held.id }}"
     state: absent
+
+- name: Take 10 GB of a card as soon as one has room
+  gpupool.core.claim:
+    task: notebook
+    share: 10GB
+    wait_for: 30m
+
+- name: Reserve four GPUs for the night
+  gpupool.core.claim:
+    task: final run
+    gpus: 4
+    start: 2030-01-31 18:00
+    duration: 12h
 """
 
 RETURN = """
 id:
-  description: The claim's id.
+  description: The id of the claim or reservation.
   type: str
   returned: success
 server:
@@ -94,11 +125,23 @@ gpus:
 task_remaining_minutes:
   description: Minutes left, or null for no limit.
   type: int
-  returned: success
+  returned: for a claim
 is_task_expired:
   description: Whether the countdown has run out.
   type: bool
-  returned: success
+  returned: for a claim
+share_mib:
+  description: How much of its GPU's memory it holds, or null for all of it.
+  type: int
+  returned: for a claim
+starts_at:
+  description: When the reservation starts.
+  type: str
+  returned: for a reservation
+ends_at:
+  description: When it ends.
+  type: str
+  returned: for a reservation
 reason:
   description: Why this server was chosen.
   type: str
@@ -110,5 +153,5 @@ rejections:
 pitfalls:
   description: What is known to go wrong on that server.
   type: list
-  returned: when O(state=present)
+  returned: for a claim, when O(state=present)
 """

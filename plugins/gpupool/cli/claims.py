@@ -11,7 +11,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import par
 
 from . import options
 from .base import Call, command, warn
-from .status import describe_claim
+from .status import describe_claim, describe_reservation
 
 top = typer.Typer()
 
@@ -25,7 +25,11 @@ def claim(
     server: Annotated[str | None, Argument(help="The server; one is chosen unless given.")] = None,
     gpus: options.Gpus = None,
     whole: options.Whole = False,
+    share: Annotated[str | None, Option(help="Only this much of one GPU's memory: 10 (GB) or 8000MiB.")] = None,
     duration: options.For = None,
+    start: Annotated[str | None, Option(help="Reserve from this time on: '2030-01-31 18:00' or 3h.")] = None,
+    wait: Annotated[bool, Option("--wait", help="Keep trying until the GPUs are free.")] = False,
+    wait_for: Annotated[str | None, Option(help="Wait, and give up after this long, such as 30m.")] = None,
     stop_when_overdue: options.StopWhenOverdue = False,
     gpu_model: options.GpuModel = None,
     min_gpu_memory: options.MinGpuMemory = None,
@@ -36,15 +40,21 @@ def claim(
     datasets: Annotated[list[str] | None, Option("--dataset", help="Prefer a server that has it. Repeatable.")] = None,
 ) -> None:
     """Claim GPUs: all that you ask for, or none."""
-    from ansible_collections.gpupool.core.plugins.plugin_utils.claims import take
-    from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
+    from ansible_collections.gpupool.core.plugins.plugin_utils.claims import asking, take
+    from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest, parse_share
     from ansible_collections.gpupool.core.plugins.plugin_utils.status.filters import Filter
 
     wanted = Filter.of(gpu_model, min_gpu_memory, min_ram, min_cores, tags, min_disk=min_disk)
     countdown, names = parse_duration(duration), tuple(datasets or ())
-    request = ClaimRequest(task, server, None, gpus, whole, countdown, wanted, names, None, stop_when_overdue)
-    result = take.claim(call.context, request)
+    terms = gpus, whole, countdown, wanted, names
+    request = ClaimRequest(task, server, None, *terms, None, stop_when_overdue, share_mib=parse_share(share))
+    result = asking.ask(call.context, request, start, wait, wait_for)
     warn(result.warnings)
+    if not isinstance(result, take.ClaimResult):
+        verb = "Reserved" if result.changed else "Already reserved"
+        advice = "From then on, `gpupool tick` or this command again takes the claim"
+        call.show(result, f"{verb} {result.id} on {result.server}: {describe_reservation(result)}\n  {advice}")
+        return
     verb = "Claimed" if result.changed else "Already holding"
     said = [
         f"{verb} {result.id} on {result.server}: {describe_claim(result)}",
@@ -73,10 +83,10 @@ def extend(
 
 @command(top, "release", changes=True)
 def release(call: Call, reference: Reference, force: options.Force = False) -> None:
-    """Give a claim's GPUs back. No process is stopped."""
-    from ansible_collections.gpupool.core.plugins.plugin_utils.claims import holding
+    """Give a claim's GPUs back, or cancel a reservation. No process is stopped."""
+    from ansible_collections.gpupool.core.plugins.plugin_utils.claims import asking
 
-    change = holding.release(call.context, reference, force)
+    change = asking.give_up(call.context, reference, force)
     warn(change.warnings)
     call.show(
         change, f"Released {change.id} on {change.server}" if change.changed else f"{change.id} had already ended"

@@ -17,7 +17,12 @@ from .base import Call, command, print_table, tell, warn
 
 if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.views import PitfallView
-    from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView, GpuView, ServerStatus
+    from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import (
+        ClaimView,
+        GpuView,
+        ReservationView,
+        ServerStatus,
+    )
 
 top = typer.Typer()
 
@@ -103,10 +108,16 @@ def _gpu_row(server: ServerStatus, gpu: GpuView) -> list[object]:
         use = (gpu.fault, "red")
     elif gpu.excluded:
         use = ("kept out of the pool", "dim")
+    elif gpu.shares:
+        sharers = ", ".join(f"{each.agent}: {each.task}" for each in server.claims if each.id in gpu.shares)
+        use = (f"shared, {_gb(gpu.shareable_mib)} left; {sharers}" + (f"; {users}" if users else ""), "cyan")
     elif claim:
         use = (f"{claim.agent}: {claim.task}" + (f"; {users}" if users else ""), "cyan")
     elif gpu.busy:
         use = (f"busy: {users or 'owner unknown'}", "yellow")
+    elif reserved := next((each for each in server.reservations if each.whole or gpu.uuid in each.gpus), None):
+        until = f"free until {reserved.starts_at.astimezone():%Y-%m-%d %H:%M}, then " if gpu.free else ""
+        use = (f"{until}reserved by {reserved.agent}: {reserved.task}", "green" if gpu.free else "cyan")
     else:
         use = ("free", "green") if gpu.free else ("unavailable", "yellow")
     return [
@@ -130,6 +141,8 @@ def _details(server: ServerStatus, cached: bool) -> Iterator[str]:
         yield _PROTECTION[server.protection].format(server.name)
     for claim in server.claims:
         yield f"claim {claim.id}: {describe_claim(claim)}"
+    for reservation in server.reservations:
+        yield f"reservation {reservation.id}: {describe_reservation(reservation)}"
     for run in server.runs:
         advice = "output not saved; collect it" if run.state not in ("running", "unknown") else "follow it"
         yield f"run {run.id} ({run.name}): {run.state}; {advice} with:\n    {run.collect_command}"
@@ -143,12 +156,28 @@ def _details(server: ServerStatus, cached: bool) -> Iterator[str]:
 
 
 def describe_claim(claim: ClaimView) -> str:
-    what = "the whole server" if claim.whole else f"{len(claim.gpus)} GPU{'s' * (len(claim.gpus) != 1)}"
+    what = f"{_gb(claim.share_mib)} of a GPU" if claim.share_mib else spell_holding(claim)
     minutes = claim.task_remaining_minutes
     left = (
         "overdue" if claim.is_task_expired else "no time limit" if minutes is None else f"{spell_minutes(minutes)} left"
     )
     return f"{what} for {claim.task!r} by {claim.agent}, {left}"
+
+
+def describe_reservation(reservation: ReservationView) -> str:
+    from ansible_collections.gpupool.core.plugins.plugin_utils.planning.reasons import spell_window
+
+    return f"{spell_holding(reservation)} for {reservation.task!r} by {reservation.agent}, {spell_window(reservation)}"
+
+
+def spell_holding(held: ClaimView | ReservationView) -> str:
+    return "the whole server" if held.whole else f"{len(held.gpus)} GPU{'s' * (len(held.gpus) != 1)}"
+
+
+def _gb(mib: int) -> str:
+    from ansible_collections.gpupool.core.plugins.plugin_utils.planning.reasons import spell_mib
+
+    return spell_mib(mib)
 
 
 def _gib_pair(part_mib: int | None, whole_mib: int | None, decimals: int) -> str:

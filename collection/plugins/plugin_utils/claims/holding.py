@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pydantic import Field
 
@@ -14,12 +14,16 @@ from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ..context import Context
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
+from ..memory.tables import Tables
 from ..names import did_you_mean
+from ..planning.reasons import who_reserved
+from ..quotas import admission
 from ..status.describe import claim_from_lease, describe_claim
 from ..status.observe import forget_lease, observe
 from ..status.reconcile import ended, slots_of
 from ..status.views import ClaimView
 from .placement import who_holds
+from .reservations import PREFIX, Reservation, claim_id_of, in_the_way, reservation_of
 
 _KEEP_ALIVE_SECONDS = leases.START_WITHIN_SECONDS / 9
 
@@ -36,6 +40,11 @@ class NoSuchClaim(BadInput):
 def find_claim(context: Context, reference: str, on_server: str | None = None) -> Claim:
     """By id, or the agent's one claim for that task or on that server. Ended and external claims are found too."""
     state = context.state()
+    if reservation := state.first(Reservation, id=reference):
+        raise BadInput(f"it is not a claim yet: {who_reserved(reservation.view(), [])}")
+    became = claim_id_of(reference)
+    if reference.startswith(PREFIX) and (state.first(Claim, id=became) or context.memory.archived(Claim, became)):
+        reference = became
     live = [claim for claim in state.all(Claim) if claim.state != "ended" and on_server in (None, claim.server)]
     own = [claim for claim in live if claim.agent == context.agent and reference in (claim.task, claim.server)]
     found = state.all(Claim, id=reference) or own or context.memory.archived(Claim, reference)[-1:]
@@ -76,7 +85,7 @@ def extend(context: Context, reference: str, duration: timedelta | None, force: 
     changed = claim.expires_at is not None and (not enough or claim.expires_at < enough)
     warnings = []
     if changed:
-        claim = set_countdown(context, server, claim, duration)
+        claim = set_countdown(context, server, claim, duration, force)
     elif duration:
         warnings.append(f"{claim.id} already lasts that long; the duration counts from now and never shortens a claim")
     if duration and server.expires_at and server.expires_at < now + duration:
@@ -84,24 +93,47 @@ def extend(context: Context, reference: str, duration: timedelta | None, force: 
     return ClaimChange(**dict(describe_claim(claim, server, context.now())), changed=changed, warnings=warnings)
 
 
-def set_countdown(context: Context, server: Server, claim: Claim, duration: timedelta | None) -> Claim:
-    now = context.now()
+def set_countdown(
+    context: Context, server: Server, claim: Claim, duration: timedelta | None, force: bool = False
+) -> Claim:
+    """Only with `force` does it run into a reservation."""
+    now, state = context.now(), context.state()
+    admission.check_extension(state, claim, duration, now)
     update = {"expires_at": now + duration if duration else None, "updated_at": now}
-    if not context.dry_run:
-        seconds = duration.total_seconds() if duration else None
-        context.host(server).call(leases.extend, server.lease_dir, claim.id, seconds)
-    forced = claim.agent != context.agent
-    action = "claim.force_extend" if forced else "claim.extend"
+    longer = claim.model_copy(update=update)
+
+    def overridden(state: Tables) -> list[str]:
+        met = in_the_way(state, longer, now)
+        if met and not force:
+            reserved = who_reserved(met[0].view(), [])
+            raise Held(f"cannot extend {claim.id} that far: {reserved}. Forcing it is possible, and audited")
+        return [each.id for each in met]
+
+    def tell_host(expires_at: datetime | None) -> None:
+        if not context.dry_run:
+            seconds = (expires_at - context.now()).total_seconds() if expires_at else None
+            context.host(server).call(leases.extend, server.lease_dir, claim.id, seconds)
 
     def edit(transaction: Transaction) -> None:
-        details = {"holder": claim.agent, "forced": forced, "until": update["expires_at"]}
+        reservations = overridden(transaction)
+        forced = claim.agent != context.agent or bool(reservations)
+        action = "claim.force_extend" if forced else "claim.extend"
+        details: dict[str, object] = {"holder": claim.agent, "forced": forced, "until": update["expires_at"]}
+        if reservations:
+            details["reservations"] = reservations
         if current := transaction.first(Claim, id=claim.id):
             transaction.save(current.model_copy(update=update), action, **details)
         else:
             transaction.audit(claim, action, **details)
 
-    context.change(edit)
-    return claim.model_copy(update=update)
+    overridden(state)
+    tell_host(longer.expires_at)
+    try:
+        context.change(edit)
+    except Held:  # A reservation came in between.
+        tell_host(claim.expires_at)
+        raise
+    return longer
 
 
 def release(context: Context, reference: str, force: bool = False) -> ClaimChange:
@@ -116,7 +148,8 @@ def release(context: Context, reference: str, force: bool = False) -> ClaimChang
     warnings = []
     try:
         if not context.dry_run:
-            context.host(server).call(leases.release, server.lease_dir, claim.id, slots_of(claim), reason, force)
+            terms = claim.id, slots_of(claim), reason, force, bool(claim.share_mib)
+            context.host(server).call(leases.release, server.lease_dir, *terms)
             forget_lease(context, server, claim.id)
     except PoolError as error:
         if isinstance(error, Unreachable) and not force:
@@ -130,6 +163,8 @@ def release(context: Context, reference: str, force: bool = False) -> ClaimChang
         write = transaction.audit if not current else transaction.save if warnings else transaction.archive
         released = ended(current or claim, reason, context.now())
         write(released, "claim.force_release" if force else "claim.release", holder=claim.agent, forced=force)
+        if reservation := reservation_of(transaction, claim):
+            transaction.delete(reservation, "reservation.cancel", holder=claim.agent)
         if (run := transaction.first(Run, id=claim.run_id, state="pending")) and not run.spec:
             transaction.delete(run, "run.abandon")
 

@@ -16,7 +16,7 @@ from ..status.describe import describe_claim
 from ..status.views import GpuView, ServerStatus
 from .request import ClaimRequest
 
-__all__ = ["Option", "as_if_taken", "could_ever_fit", "outlives", "place", "who_holds"]
+__all__ = ["Option", "as_if_taken", "could_ever_fit", "during", "outlives", "place", "who_holds", "why_never"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,11 @@ class Option:
     slots: list[str]
     count: int
     reason: str
+
+    @property
+    def gpus(self) -> list[str]:
+        """What it gets unless another claim comes first."""
+        return [slot for slot in self.slots[: self.count] if slot != HOST_SLOT]
 
 
 def place(
@@ -58,7 +63,7 @@ def as_if_taken(
 ) -> ServerStatus:
     """The status as it would be once the claim is granted, for placing the next one."""
     taken = describe_claim(claim, None, now)
-    taken.gpus = claim.gpus or [slot for slot in option.slots[: option.count] if slot != HOST_SLOT]
+    taken.gpus = claim.gpus or option.gpus
     taken.whole, taken.share_mib = request.whole, request.share_mib
     taken.server_remaining_minutes = server.server_remaining_minutes
     sizes = {each.id: each.share_mib or 0 for each in [*server.claims, taken]}
@@ -81,14 +86,43 @@ def as_if_taken(
 
 def could_ever_fit(request: ClaimRequest, server: ServerStatus, now: datetime) -> bool:
     """Whether it would fit if nothing were claimed, reserved, busy or draining. Hardware that is not known might."""
-    gpus = [vacated(gpu) for gpu in server.gpus]
-    emptied = {"gpus": gpus, "free_gpus": sum(gpu.free for gpu in gpus), "claims": [], "reservations": []}
+    return why_never(request, server, now) is None
+
+
+def why_never(request: ClaimRequest, server: ServerStatus, now: datetime) -> str | None:
+    gpus = [_vacated(gpu) for gpu in server.gpus]
+    emptied = {"gpus": gpus, "free_gpus": 0, "claims": [], "reservations": []}
     idle = server.model_copy(update={**emptied, "draining": False, "disk_free_gib": server.disk_total_gib})
     layout = plan([_as_task(request, [idle])], [idle], now, {})
-    return bool(layout.seats) or layout.rooms[0].closed == "unreachable"
+    if layout.seats or layout.rooms[0].closed == "unreachable":
+        return None
+    return rejections(layout, layout.needs[0])[server.name]
 
 
-def vacated(gpu: GpuView) -> GpuView:
+def during(server: ServerStatus, start: datetime, end: datetime, hopeful: bool) -> ServerStatus:
+    """The status for a later window, if claims end on time. To be `hopeful` is to count on other work ending too."""
+    lasting = [each for each in server.claims if each.expires_at is None or each.expires_at > start]
+    holders = {gpu.uuid: each.id for each in lasting for gpu in server.gpus if each.whole or gpu.uuid in each.gpus}
+    on_time = {each.id for each in server.claims if not each.is_task_expired}
+
+    def then(gpu: GpuView) -> GpuView:
+        if gpu.uuid in holders:
+            return gpu.model_copy(update={"free": False, "claim_id": holders[gpu.uuid]})
+        endless = gpu.claim_id not in on_time if gpu.claim_id else gpu.busy
+        return gpu if endless and not hopeful else _vacated(gpu)
+
+    gpus = list(map(then, server.gpus))
+    return server.model_copy(
+        update={
+            "gpus": gpus,
+            "free_gpus": 0 if server.error else sum(gpu.free for gpu in gpus),
+            "claims": lasting,
+            "reservations": [each for each in server.reservations if each.starts_at < end and each.ends_at > start],
+        }
+    )
+
+
+def _vacated(gpu: GpuView) -> GpuView:
     usable = bool(gpu.uuid) and not (gpu.excluded or gpu.fault)
     shareable_mib = (gpu.memory_total_mib or 0) if usable and gpu.memory_used_mib is not None else 0
     return gpu.model_copy(

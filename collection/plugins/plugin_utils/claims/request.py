@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from ...module_utils.errors import BadInput
 from ..names import check_text
+from ..quantities import parse_mib
 from ..status.filters import Filter
 
 
@@ -33,9 +34,22 @@ class ClaimRequest:
             raise BadInput("ask for a number of GPUs or for the whole server, not both")
         if self.gpus is not None and self.gpus < 1:
             raise BadInput("ask for at least one GPU; a server without GPUs is claimed whole")
+        if self.share_mib is not None and (self.whole or self.count != 1):
+            raise BadInput("a share is part of one GPU, so it goes with neither several GPUs nor the whole server")
+        if self.share_mib is not None and self.share_mib < 1:
+            raise BadInput("a share is at least 1 MiB")
         if self.stop_when_overdue and self.duration is None:
             raise BadInput("stopping when overdue needs a duration: a claim with no time limit is never overdue")
 
     @property
     def count(self) -> int:
         return self.gpus or 1
+
+    def has_size_of(self, whole: bool, gpus: list[str]) -> bool:
+        return whole == self.whole and (whole or len(gpus) == self.count)
+
+
+def parse_share(size: str | float | None) -> int | None:
+    """Rounded down, so that sizes which add up to a card's memory fit on it."""
+    mib = parse_mib(size)
+    return None if mib is None else int(mib)

@@ -35,11 +35,15 @@ class Reservation(Record):
 
 def claim_id_of(reservation_id: str) -> str:
     """Known beforehand, so that two who take up a reservation at once make one claim."""
-    return "clm" + reservation_id.removeprefix(PREFIX)
+    return f"clm-{reservation_id}"
+
+
+def came_of_reservation(claim: Claim) -> bool:
+    return claim.id.startswith(claim_id_of(PREFIX))
 
 
 def reservation_of(state: Tables, claim: Claim) -> Reservation | None:
-    return state.first(Reservation, id=PREFIX + claim.id.removeprefix("clm"))
+    return state.first(Reservation, id=claim.id.removeprefix("clm-"))
 
 
 def standing(state: Tables, now: datetime, **equal: object) -> list[Reservation]:

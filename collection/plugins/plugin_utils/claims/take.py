@@ -1,32 +1,31 @@
-"""Making a claim: record the intent, take the lease on the host, confirm."""
+"""Making a claim: look at the servers, and try the best place until one is granted."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import timedelta
 
 from pydantic import Field
 
-from ...module_utils import leases
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ..context import Context
 from ..knowledge.views import Knowledge, PitfallView
 from ..memory.expiry import expiry_warnings
-from ..memory.records import Claim, Dataset, Server, new_id
-from ..memory.store import Transaction
+from ..memory.records import Claim, Dataset, Server
 from ..memory.tables import Tables
 from ..names import did_you_mean
-from ..planning.survey import dataset_sizes, other_claim
+from ..planning.reasons import who_reserved
+from ..planning.survey import dataset_sizes
 from ..quantities import spell_minutes
 from ..quotas import admission
 from ..status.describe import describe_claim, describe_server
-from ..status.observe import Ledger, Observation
-from ..status.reconcile import TAKE_WITHIN, confirmed, ended, lease_terms, observe_and_reconcile, record_claim
+from ..status.observe import Observation
+from ..status.reconcile import observe_and_reconcile
 from ..status.views import ClaimView, ServerStatus
-from .holding import set_countdown
+from .attempt import Attempt
 from .placement import Option, outlives, place
 from .request import ClaimRequest
+from .reservations import Reservation, standing
 
 _LOST_RACES_PER_SERVER = 3
 _MINUTE = timedelta(minutes=1)
@@ -55,157 +54,90 @@ def claim(
     """
     state = context.state()
     context.memory.require_current()
-    servers = _candidates(context, request, state)
+    now = context.now()
+    for own in [] if request.run_id else standing(state, now, agent=context.agent, task=request.task):
+        if own.starts_at <= now and answers(own, request):
+            return redeem(context, own, on_intent)
+        if request.duration is None or now + request.duration > own.starts_at:
+            raise other_reservation(own)
+    return _claim(context, request, state, on_intent, seen)
+
+
+def redeem(context: Context, reservation: Reservation, on_intent: Callable[[str], None] | None = None) -> ClaimResult:
+    """Take the claim of a reservation that has started, for its holder. Quotas had their say when it was made."""
+    request = ClaimRequest(
+        reservation.task,
+        reservation.server_id,
+        gpus=None if reservation.whole else len(reservation.gpus),
+        whole=reservation.whole,
+        duration=reservation.ends_at - context.now(),
+        stop_when_overdue=reservation.stop_when_overdue,
+        planned_cards=tuple(reservation.gpus),
+    )
+    result = _claim(context, request, context.state(), on_intent, None, reservation)
+    result.reason = f"it was reserved as {reservation.id}"
+    return result
+
+
+def answers(reservation: Reservation, request: ClaimRequest) -> bool:
+    here = request.server in (None, reservation.server, reservation.server_id)
+    return here and not request.share_mib and request.has_size_of(reservation.whole, reservation.gpus)
+
+
+def other_reservation(own: Reservation) -> BadInput:
+    return BadInput(f"on {own.server}, {who_reserved(own.view(), [])}. Release that first, or name another task")
+
+
+def _claim(
+    context: Context,
+    request: ClaimRequest,
+    state: Tables,
+    on_intent: Callable[[str], None] | None,
+    seen: dict[str, Observation] | None,
+    redeemed: Reservation | None = None,
+) -> ClaimResult:
+    servers = candidates(context, request, state)
     state, observations = (state, seen) if seen else observe_and_reconcile(context, state, servers)
-    attempt = _Attempt(context, request, {server.id: server for server in servers}, observations, on_intent)
+    attempt = Attempt(context, request, {server.id: server for server in servers}, observations, on_intent, redeemed)
     knowledge = Knowledge(context.knowledge())
 
-    def statuses() -> list[ServerStatus]:
-        return [describe_server(context, server, state, knowledge, observations[server.id]) for server in servers]
-
-    def refusals() -> dict[str, str]:
-        return admission.refusals(state, context.agent, request, statuses(), context.now())
+    def describe(server: Server) -> ServerStatus:
+        return describe_server(context, server, state, knowledge, observations[server.id], reserved=not redeemed)
 
     held, changed = attempt.already_held(state)
     tries = _LOST_RACES_PER_SERVER * len(servers)
     options: list[Option] = []
     rejections: dict[str, str] = {}
     while held is None:
-        options, rejections = place(request, statuses(), context.now(), dataset_sizes(state), refusals())
+        statuses, now = list(map(describe, servers)), context.now()
+        refused = {} if redeemed else admission.refusals(state, context.agent, request, statuses, now)
+        for status in statuses if request.share_mib else []:
+            _hide_cards(status, admission.cards_within_quota(state, context.agent, request, status, now))
+        options, rejections = place(request, statuses, now, dataset_sizes(state), refused)
         if not options or not tries:
             fitting = {option.server.name for option in options}
             reasons = {name: reason for name, reason in rejections.items() if name not in fitting}
-            raise _refusal(context, servers, observations, reasons)
+            raise refusal(context, servers, observations, reasons)
         tries -= 1
         held, changed = attempt.take(options)
+        if held is None:  # What came first may be a reservation, which no host knows of.
+            for reservation in context.state().all(Reservation):
+                state.put(reservation)
     server = attempt.servers[held.server_id]
-    status = describe_server(context, server, state, knowledge, observations[server.id])
-    result = _result(context, request, held, server, status, changed)
+    result = _result(context, request, held, server, describe(server), changed)
     result.reason = next((each.reason for each in options if each.server.id == server.id), "it is already held")
     result.rejections = {name: reason for name, reason in rejections.items() if name != server.name}
     result.warnings += expiry_warnings(context, state.all(Server))
     return result
 
 
-@dataclass
-class _Attempt:
-    context: Context
-    request: ClaimRequest
-    servers: dict[str, Server]
-    observations: dict[str, Observation]
-    on_intent: Callable[[str], None] | None
-
-    def already_held(self, state: Tables) -> tuple[Claim | None, bool]:
-        held = next((claim for claim in self._same_task(state) if claim.state == "active"), None)
-        if held is None:
-            return None, False
-        request = self.request
-        if held.whole != request.whole or (not held.whole and len(held.gpus) != request.count):
-            raise other_claim(held)
-        changed = held.stop_when_overdue != request.stop_when_overdue
-        overdue = held.expires_at is not None and held.expires_at <= self.context.now()
-        # The countdown comes first, so that a tick in between never finds the claim overdue and asking to be stopped.
-        if overdue or (request.stop_when_overdue and held.expires_at is None):
-            held = set_countdown(self.context, self.servers[held.server_id], held, request.duration)
-            changed = True
-        self.context.change(lambda transaction: _set_stopping(transaction, held.id, request.stop_when_overdue))
-        return held.model_copy(update={"stop_when_overdue": request.stop_when_overdue}), changed
-
-    def take(self, options: list[Option]) -> tuple[Claim | None, bool]:
-        """None when another claim came first; the server's observation then shows the winner."""
-        context = self.context
-        intent, option = context.change(lambda transaction: self._intend(transaction, options))
-        if intent.state == "active":
-            return intent, False
-        if context.dry_run:
-            gpus = [slot for slot in option.slots[: option.count] if slot != leases.HOST_SLOT]
-            return intent.model_copy(update={"gpus": gpus}), True
-        server, seen = self.servers[intent.server_id], self.observations[intent.server_id]
-        assert seen.ledger is not None
-        if self.on_intent:
-            self.on_intent(intent.id)
-        terms = lease_terms(intent, intent.updated_at)
-        not_after = seen.ledger.time + TAKE_WITHIN.total_seconds()
-        try:
-            found = context.host(server).call(
-                leases.take, server.lease_dir, terms, option.slots, option.count, seen.uuids, seen.busy, not_after
-            )
-            seen.ledger = Ledger(**found)
-        except Unreachable as error:
-            raise Unreachable(
-                f"{error}. The claim {intent.id} may have been taken: repeat the command or run `gpupool status`"
-            ) from error
-        except PoolError as error:
-            seen.ledger, seen.error = None, str(error).removeprefix(f"{server.name}: ")
-        lease = seen.ledger and seen.ledger.find(intent.id)
-        if not lease:
-            context.change(lambda transaction: _withdraw(transaction, intent))
-            return None, False
-        taken = confirmed(intent, lease, context.now())
-        context.change(lambda transaction: _confirm(transaction, taken))
-        return taken, True
-
-    def _intend(self, transaction: Transaction, options: list[Option]) -> tuple[Claim, Option]:
-        """A second copy of the request shares the first one's id, so the two cannot hold twice."""
-        now = self.context.now()
-        if self.request.planned_cards is not None and self.request.run_id is None:
-            self._refuse_twin_elsewhere(transaction)
-        by_server = {option.server.id: option for option in options}
-        twins = sorted(self._same_task(transaction), key=lambda twin: twin.state)
-        twin = next((twin for twin in twins if twin.state == "active" or twin.server_id in by_server), None)
-        if twin and twin.state == "active":
-            return twin, options[0]
-        for stranded in (each for each in twins if not self.observations[each.server_id].online):
-            # Its lease may exist; as an ended claim, it is cleared when that host next answers.
-            transaction.save(ended(stranded, "it was claimed elsewhere instead", now), "claim.abandon")
-        option = by_server[twin.server_id] if twin else options[0]
-        # Again under the lock, since two claims at once could each be within a limit.
-        if refused := admission.refusals(transaction, self.context.agent, self.request, [option.server], now):
-            raise Held(f"cannot claim on {option.server.name}: {refused[option.server.name]}")
-        intent = Claim(
-            id=twin.id if twin else new_id("clm"),
-            server_id=option.server.id,
-            server=option.server.name,
-            agent=self.context.agent,
-            task=self.request.task,
-            whole=self.request.whole,
-            run_id=self.request.run_id,
-            created_at=twin.created_at if twin else now,
-            updated_at=now,
-            expires_at=now + self.request.duration if self.request.duration else None,
-            stop_when_overdue=self.request.stop_when_overdue,
-        )
-        transaction.save(intent, "claim.intend", task=intent.task)
-        return intent, option
-
-    def _refuse_twin_elsewhere(self, state: Tables) -> None:
-        """Two copies of one batch can see different pools, and so plan a task on different servers."""
-        for twin in state.all(Claim, agent=self.context.agent, task=self.request.task, run_id=None):
-            under_way = twin.state == "pending" and self.context.now() - twin.updated_at < _MINUTE
-            if twin.server_id not in self.servers and (twin.state == "active" or under_way):
-                raise Held(f"another copy of this request has gone to {twin.server} [{twin.id}]")
-
-    def _same_task(self, state: Tables) -> list[Claim]:
-        claims = state.all(Claim, agent=self.context.agent, task=self.request.task, run_id=self.request.run_id)
-        return [claim for claim in claims if claim.server_id in self.servers and claim.state != "ended"]
+def _hide_cards(server: ServerStatus, only: set[str] | None) -> None:
+    for gpu in server.gpus:
+        if only is not None and gpu.uuid not in only:
+            gpu.free, gpu.shareable_mib = False, 0
 
 
-def _set_stopping(transaction: Transaction, claim_id: str, stop: bool) -> None:
-    if held := transaction.first(Claim, id=claim_id, stop_when_overdue=not stop):
-        transaction.save(held.model_copy(update={"stop_when_overdue": stop}), "claim.set", stop_when_overdue=stop)
-
-
-def _withdraw(transaction: Transaction, intent: Claim) -> None:
-    if transaction.first(Claim, id=intent.id) == intent:
-        transaction.delete(intent, "claim.refused", task=intent.task)
-
-
-def _confirm(transaction: Transaction, taken: Claim) -> None:
-    if not transaction.first(Claim, id=taken.id, state="active"):
-        record_claim(transaction, taken, "claim.confirm")
-
-
-def _candidates(context: Context, request: ClaimRequest, state: Tables) -> list[Server]:
+def candidates(context: Context, request: ClaimRequest, state: Tables) -> list[Server]:
     if request.server:
         servers = [context.server(request.server, state)]
     else:
@@ -222,14 +154,18 @@ def _candidates(context: Context, request: ClaimRequest, state: Tables) -> list[
     return tagged
 
 
-def _refusal(
-    context: Context, servers: list[Server], observations: dict[str, Observation], rejections: dict[str, str]
+def refusal(
+    context: Context,
+    servers: list[Server],
+    observations: dict[str, Observation],
+    rejections: dict[str, str],
+    verb: str = "claim",
 ) -> PoolError:
     if len(servers) == 1:
         context.login(servers[0])
     down = all(server.enabled and not observations[server.id].online for server in servers)
     reasons = [f"{server.name}: {rejections.get(server.name, 'other claims kept coming first')}" for server in servers]
-    message = f"cannot claim on {reasons[0]}" if len(reasons) == 1 else "\n  ".join(["no server fits:", *reasons])
+    message = f"cannot {verb} on {reasons[0]}" if len(reasons) == 1 else "\n  ".join(["no server fits:", *reasons])
     broken = all(server.enabled and observations[server.id].ledger is None for server in servers)
     return (Unreachable if down else PoolError if broken else Held)(message)
 

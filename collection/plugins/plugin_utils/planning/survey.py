@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from ...module_utils.errors import BadInput, Held
+from ..claims.reservations import Reservation
 from ..context import Context
 from ..knowledge.views import Knowledge
 from ..memory.records import Claim, Dataset, Run, Server
@@ -20,6 +21,7 @@ from ..status.reconcile import observe_and_reconcile
 from ..status.views import ServerStatus
 from .layout import Layout
 from .planner import plan
+from .reasons import spell_mib
 from .task import Task
 
 
@@ -75,6 +77,7 @@ def _held(context: Context, tasks: Sequence[Task], state: Tables, server_ids: se
     for task in tasks:
         if claim := claims.get(task.name):
             same_size = claim.whole == task.whole and (claim.whole or len(claim.gpus) == task.gpus)
+            same_size &= not claim.share_mib
             if not same_size or task.server not in (None, claim.server):
                 raise other_claim(claim)
             held[task.name] = claim
@@ -83,6 +86,8 @@ def _held(context: Context, tasks: Sequence[Task], state: Tables, server_ids: se
 
 def other_claim(held: Claim) -> BadInput:
     what = "all of" if held.whole else f"{len(held.gpus)} GPU(s) on"
+    if held.share_mib:
+        what = f"{spell_mib(held.share_mib)} of a GPU on"
     return BadInput(
         f"{held.agent} already holds {what} {held.server} for {held.task!r} [{held.id}]. "
         "Release that claim first, or name another task"
@@ -94,7 +99,7 @@ def describe_all(
 ) -> list[ServerStatus]:
     """Each is described from its own rows, since a search of all rows for each of 500 servers takes seconds."""
     rows: dict[object, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
-    for kind in (Claim, Dataset, Run):
+    for kind in (Claim, Dataset, Reservation, Run):
         for number, row in enumerate(state.rows(kind), 1):
             rows[row.get("server_id")][kind.table][str(number)] = row
     damaged = partial(context.memory.storage.damaged, "state")

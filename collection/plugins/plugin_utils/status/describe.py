@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta
 
+from ..claims.reservations import standing
 from ..context import Context
 from ..hosts.connect_string import format_connect_string
 from ..hosts.openssh import ssh_for
@@ -21,16 +22,20 @@ EXPIRING_SOON_MINUTES = 60
 
 
 def describe_server(
-    context: Context, server: Server, state: Tables, knowledge: Knowledge, seen: Observation
+    context: Context, server: Server, state: Tables, knowledge: Knowledge, seen: Observation, reserved: bool = True
 ) -> ServerStatus:
+    """Without `reserved` it is as the holder of a reservation that has started finds it."""
     now = context.now()
     login = context.find_login(server)
     ssh = login and ssh_for(server, login, proxies=context.proxies())
     remaining = minutes_until(server.expires_at, now)
     claims, holders = _claims(server, state.all(Claim, server_id=server.id), seen, now)
-    gpus = [_gpu(gpu, server, holders, seen) for gpu in seen.hardware.gpus]
-    if not server.enabled or remaining == 0 or server.draining or server.engine != "plain":
-        gpus = [gpu.model_copy(update={"free": False}) for gpu in gpus]
+    gpus = [_gpu(gpu, server, holders.get(gpu.uuid or "", []), seen) for gpu in seen.hardware.gpus]
+    reservations = standing(state, now, server_id=server.id) if reserved else []
+    closed = not server.enabled or remaining == 0 or server.draining or server.engine != "plain"
+    for gpu in gpus:
+        if closed or any(each.starts_at <= now and (each.whole or gpu.uuid in each.gpus) for each in reservations):
+            gpu.free, gpu.shareable_mib = False, 0
     return ServerStatus(
         **server.model_dump(include={"name", "id", "enabled", "profile", "tags", "provider", "hourly_price"}),
         **server.model_dump(include={"engine", "draining", "one_job_at_a_time"}),
@@ -50,6 +55,7 @@ def describe_server(
         free_gpus=sum(gpu.free for gpu in gpus),
         gpus=gpus,
         claims=claims,
+        reservations=[each.view() for each in reservations],
         runs=[_open_run(run, seen) for run in state.all(Run, server_id=server.id) if run.launched],
         datasets=state.all(Dataset, server_id=server.id),
         pitfalls=knowledge.pitfalls_for(server),
@@ -69,7 +75,7 @@ def describe_claim(claim: Claim, server: Server | None, now: datetime) -> ClaimV
 def claim_from_lease(lease: Lease, server: Server, seen_at: datetime) -> Claim:
     remaining = lease.remaining_seconds
     return Claim(
-        **lease.model_dump(include={"id", "agent", "task", "whole"}),
+        **lease.model_dump(include={"id", "agent", "task", "whole", "share_mib"}),
         server_id=server.id,
         server=server.name,
         state="active",
@@ -82,25 +88,36 @@ def claim_from_lease(lease: Lease, server: Server, seen_at: datetime) -> Claim:
 
 def _claims(
     server: Server, recorded: list[Claim], seen: Observation, now: datetime
-) -> tuple[list[ClaimView], dict[str, str]]:
-    """The claims to show, and for each GPU that is kept from others the id of its claim."""
+) -> tuple[list[ClaimView], dict[str, list[ClaimView]]]:
+    """The claims to show, and for each GPU that is kept from others its claims."""
     views = {claim.id: describe_claim(claim, server, now) for claim in recorded if claim.state == "active"}
-    holders = {uuid: view.id for view in views.values() if not view.is_task_expired for uuid in view.gpus}
+    holders: dict[str, list[ClaimView]] = {}
+
+    def hold(view: ClaimView, uuids: list[str]) -> None:
+        for uuid in uuids:
+            others = [each for each in holders.get(uuid, []) if each.share_mib and each is not view]
+            holders[uuid] = [*others, view] if view.share_mib else [view]
+
+    for view in views.values():
+        hold(view, [] if view.is_task_expired else view.gpus)
     for lease in seen.ledger.leases if seen.ledger else []:
-        # While nvidia-smi fails, nothing says which GPUs are this server's.
-        if slots := lease.blocked(lease.slots if seen.hardware.gpu_error else seen.uuids, seen.busy):
-            holders = dict.fromkeys(slots, lease.id) | holders | dict.fromkeys(lease.slots, lease.id)
+        if slots := seen.blocked_by(lease):
             if lease.id not in views:
                 views[lease.id] = describe_claim(claim_from_lease(lease, server, seen.time or now), server, now)
                 views[lease.id].external = all(claim.id != lease.id for claim in recorded)
+            hold(views[lease.id], [slot for slot in slots if slot in lease.slots or slot not in holders])
     return list(views.values()), holders
 
 
-def _gpu(gpu: Gpu, server: Server, holders: dict[str, str], seen: Observation) -> GpuView:
-    view = GpuView(**dict(gpu), claim_id=holders.get(gpu.uuid or ""))
+def _gpu(gpu: Gpu, server: Server, holders: list[ClaimView], seen: Observation) -> GpuView:
+    view = GpuView(**dict(gpu), claim_id=holders[0].id if holders else None)
     view.excluded = gpu.uuid in server.excluded_gpus or str(gpu.index) in server.excluded_gpus
     view.fault = gpu.fault or (seen.ledger.problems.get(gpu.uuid or "") if seen.ledger else None)
-    view.free = bool(gpu.uuid and seen.ledger) and not (view.busy or view.fault or view.excluded or view.claim_id)
+    usable = bool(gpu.uuid and seen.ledger) and not (view.fault or view.excluded)
+    view.free = usable and not (view.busy or holders)
+    view.shares = [each.id for each in holders if each.share_mib]
+    if view.free or (usable and view.shares):
+        view.shareable_mib = view.memory_beside([each.share_mib or 0 for each in holders])
     return view
 
 

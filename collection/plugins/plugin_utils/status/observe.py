@@ -30,9 +30,9 @@ class Lease(BaseModel):
     lapsed: bool
     job_running: bool
     remaining_seconds: float | None
-
-    def blocked(self, present: list[str], busy: list[str]) -> list[str]:
-        return leases.blocked(vars(self), present, busy)
+    share_mib: int | None = None
+    # What the other live shares of its card were promised.
+    neighbours_mib: int = 0
 
 
 class Ledger(BaseModel):
@@ -76,6 +76,27 @@ class Observation(BaseModel):
     @property
     def busy(self) -> list[str]:
         return [gpu.uuid for gpu in self.hardware.gpus if gpu.busy and gpu.uuid]
+
+    @property
+    def memory(self) -> dict[str, list[int]]:
+        """The total and used MiB of each card that reports them."""
+        return {
+            gpu.uuid: [gpu.memory_total_mib, gpu.memory_used_mib]
+            for gpu in self.hardware.gpus
+            if gpu.uuid and gpu.memory_total_mib and gpu.memory_used_mib is not None
+        }
+
+    def blocked_by(self, lease: Lease) -> list[str]:
+        # While nvidia-smi fails, nothing says which GPUs are this server's.
+        present = lease.slots if self.hardware.gpu_error else self.uuids
+        return leases.blocked(vars(lease), present, self.busy, self._used_mib(lease))
+
+    def shows_work(self, lease: Lease) -> bool:
+        """Whether its GPUs are busy, and for a share more so than the other shares explain."""
+        return leases.in_use(vars(lease), self.busy, self._used_mib(lease))
+
+    def _used_mib(self, lease: Lease) -> int | None:
+        return next((gpu.memory_used_mib for gpu in self.hardware.gpus if gpu.uuid in lease.slots), None)
 
 
 def observe(context: Context, servers: list[Server], runs: list[Run]) -> dict[str, Observation]:

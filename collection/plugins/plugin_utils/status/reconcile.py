@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils import leases
 from ...module_utils.errors import PoolError
+from ..claims.reservations import reservation_of
 from ..context import Context
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
@@ -34,7 +35,7 @@ def observe_and_reconcile(
         observation = observations.get(claim.server_id)
         if observation and observation.ledger:
             with suppress(PoolError):  # The claim stays as it is until the host answers again.
-                ledger = observation.ledger = _repair_lease(context, by_id[claim.server_id], claim, observation.ledger)
+                ledger = observation.ledger = _repair_lease(context, by_id[claim.server_id], claim, observation)
                 settled_claims.append((claim, settle_claim(claim, ledger, now)))
 
     def edit(transaction: Transaction) -> Tables:
@@ -76,9 +77,8 @@ def confirmed(claim: Claim, lease: Lease, now: datetime) -> Claim:
     expires_at = None if lease.remaining_seconds is None else now + timedelta(seconds=lease.remaining_seconds)
     if expires_at and claim.expires_at and abs(expires_at - claim.expires_at) < _CLOCK_TOLERANCE:
         expires_at = claim.expires_at
-    return claim.model_copy(
-        update={"state": "active", "gpus": gpus_of(lease), "whole": lease.whole, "expires_at": expires_at}
-    )
+    held = {"gpus": gpus_of(lease), "whole": lease.whole, "share_mib": lease.share_mib}
+    return claim.model_copy(update={"state": "active", **held, "expires_at": expires_at})
 
 
 def ended(claim: Claim, reason: str, now: datetime) -> Claim:
@@ -87,6 +87,8 @@ def ended(claim: Claim, reason: str, now: datetime) -> Claim:
 
 def record_claim(transaction: Transaction, claim: Claim, action: str) -> None:
     transaction.save(claim, action, holder=claim.agent, task=claim.task, gpus=claim.gpus)
+    if claim.state == "active" and (reservation := reservation_of(transaction, claim)):
+        transaction.delete(reservation, "reservation.start", holder=claim.agent, claim=claim.id)
 
 
 def archive_claim(transaction: Transaction, claim: Claim) -> None:
@@ -111,14 +113,16 @@ def slots_of(claim: Claim) -> list[str]:
 def lease_terms(claim: Claim, now: datetime) -> dict[str, Any]:
     seconds = None if claim.expires_at is None else (claim.expires_at - now).total_seconds()
     return {
-        **claim.model_dump(include={"id", "agent", "task", "whole"}),
+        **claim.model_dump(include={"id", "agent", "task", "whole", "share_mib"}),
         "seconds": seconds,
         "for_run": bool(claim.run_id),
     }
 
 
-def _repair_lease(context: Context, server: Server, claim: Claim, ledger: Ledger) -> Ledger:
+def _repair_lease(context: Context, server: Server, claim: Claim, seen: Observation) -> Ledger:
     """Finish a release that the host missed, or write back a lease that a wipe took."""
+    ledger = seen.ledger
+    assert ledger is not None
     lease = ledger.find(claim.id)
     slots = slots_of(claim)
     host = context.host(server)
@@ -126,11 +130,19 @@ def _repair_lease(context: Context, server: Server, claim: Claim, ledger: Ledger
         if not context.dry_run:
             host.call(leases.release, server.lease_dir, claim.id, slots, str(claim.end_reason), force=True)
         return ledger.model_copy(update={"leases": [each for each in ledger.leases if each != lease]})
-    if claim.state == "active" and not lease and not set(slots) <= set(ledger.used):
-        if context.dry_run:
-            raise PoolError("a dry run restores nothing")
-        return Ledger(**host.call(leases.restore, server.lease_dir, lease_terms(claim, context.now()), slots))
-    return ledger
+    blank = not set(slots) <= set(ledger.used)
+    # Another share may have been restored to the card already, so only the host can tell whether this one was wiped.
+    wiped = (blank or not (lease or claim.id in ledger.ended)) if claim.share_mib else (blank and not lease)
+    if claim.state != "active" or not wiped:
+        return ledger
+    if context.dry_run:
+        raise PoolError("a dry run restores nothing")
+    terms = lease_terms(claim, context.now())
+    if claim.share_mib:
+        if slots[0] not in seen.memory:
+            raise PoolError("the memory of its GPU is unknown")
+        terms["card_mib"] = seen.memory[slots[0]][0]
+    return Ledger(**host.call(leases.restore, server.lease_dir, terms, slots))
 
 
 def _settle_run(transaction: Transaction, run: Run, observation: Observation | None, now: datetime) -> None:

@@ -24,6 +24,19 @@ argument_specs:
       claim_duration:
         description: The claim's countdown, such as V(90m); no limit unless given.
         type: raw
+      claim_share:
+        description: Only this much of one GPU's memory, such as V(10GB).
+        type: raw
+      claim_start:
+        description: Reserve the GPUs from this time on, such as V(2030-01-31 18:00) or V(3h). It needs a duration.
+        type: raw
+      claim_wait:
+        description: Keep trying until the GPUs are free.
+        type: bool
+        default: false
+      claim_wait_for:
+        description: Wait, and fail after this long.
+        type: raw
       claim_stop_when_overdue:
         description: Let C(gpupool tick) stop the claim's job once the countdown has run out. It needs a duration.
         type: bool

@@ -1,0 +1,40 @@
+"""What every face calls to claim and to release: now, once there is room, or for later."""
+
+from __future__ import annotations
+
+from datetime import date, timedelta
+
+from ...module_utils.errors import BadInput
+from ..context import Context
+from ..quantities import parse_duration, parse_expiry
+from . import holding, reserving, take
+from .request import ClaimRequest
+from .reserving import ReservationChange
+from .waiting import claim_when_free
+
+
+def ask(
+    context: Context,
+    request: ClaimRequest,
+    start: str | float | date | timedelta | None = None,
+    wait: bool = False,
+    wait_for: str | float | timedelta | None = None,
+) -> take.ClaimResult | ReservationChange:
+    """`start` and `wait_for` are as users type them, and `wait_for` implies `wait`."""
+    wait = wait or wait_for not in (None, "")
+    try:
+        starts = start if isinstance(start, timedelta) else parse_expiry(start)
+    except BadInput as error:
+        raise BadInput(str(error).replace("the expiry", "the start", 1)) from error
+    if starts and wait:
+        raise BadInput("either reserve GPUs with a start or wait for them, not both")
+    if starts:
+        return reserving.reserve(context, request, starts)
+    return claim_when_free(context, request, parse_duration(wait_for)) if wait else take.claim(context, request)
+
+
+def give_up(context: Context, reference: str, force: bool = False) -> holding.ClaimChange | ReservationChange:
+    """Release a claim, or cancel a reservation."""
+    if reservation := reserving.find_reservation(context, reference):
+        return reserving.cancel(context, reservation, force)
+    return holding.release(context, reference, force)
