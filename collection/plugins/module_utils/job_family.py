@@ -7,7 +7,7 @@ import signal
 from contextlib import suppress
 from typing import Any
 
-from .job_processes import JobProcesses, Process, from_proc, living
+from .job_processes import JobProcesses, Process, from_proc, living, send
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -25,6 +25,7 @@ class Family:
     def __init__(self, job: dict[str, Any], state: dict[str, Any], adopts: bool) -> None:
         self.first: int = state["pid"]
         self.exit_code: int | None = None
+        self.first_was_killed = False
         # Of the processes that the supervisor has waited for, and those that they had.
         self.ended_count = 0
         self.ended_cpu_seconds = 0.0
@@ -44,10 +45,10 @@ class Family:
                 if os.WIFSTOPPED(status):
                     # No shell is there to bring it back from Ctrl-Z.
                     if self._has_terminal and pid == self.first and os.WSTOPSIG(status) == signal.SIGTSTP:
-                        os.killpg(pid, signal.SIGCONT)
+                        send([-pid], signal.SIGCONT)
                     continue
                 code = os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
-                if pid in self.helpers:
+                if self.helpers.get(pid, code) is None:
                     self.helpers[pid] = code
                     continue
                 self.ended_count += 1
@@ -55,6 +56,7 @@ class Family:
                 self.ended_peak_bytes = max(self.ended_peak_bytes, usage.ru_maxrss << 10)
                 if pid == self.first and self.exit_code is None:
                     self.exit_code = code
+                    self.first_was_killed = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGKILL
 
     def alive(self) -> list[int]:
         return living(self.look())
@@ -62,7 +64,7 @@ class Family:
     def look(self) -> list[Process]:
         self.reap()
         if self._by_proof:
-            return self._by_proof.look()
+            return [each for each in self._by_proof.look() if each.family not in self.helpers]
         # A stranger never becomes a descendant, so it is read once. A reused PID gets another inode.
         with os.scandir("/proc") as entries:
             listed = {(entry.name, entry.inode()) for entry in entries if entry.name.isdigit()}
@@ -75,7 +77,7 @@ class Family:
         # A process whose parent ended during this look is below neither, and is read again next time.
         others = _below(children, [0, *(int(name) for name, _ in self._strangers)])
         self._strangers |= {unsure[each.pid] for each in others}
-        return [each for each in own if each.family not in self.helpers and each.pid not in self.helpers]
+        return [each for each in own if each.family not in self.helpers]
 
 
 def _below(children: dict[int, list[Process]], roots: list[int]) -> list[Process]:

@@ -17,6 +17,7 @@ _START_TOLERANCE_SECONDS = 3
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _PF_EXITING = 4
+_KILL_PENDING = 1 << (signal.SIGKILL - 1)
 
 
 class Process(NamedTuple):
@@ -141,7 +142,7 @@ def from_proc(pids: Iterable[str]) -> list[Process]:
                     is_zombie=is_zombie,
                     cpu_seconds=sum(map(int, fields[11:15])) / _TICKS_A_SECOND,
                     rss_bytes=int(fields[21]) * _PAGE_BYTES,
-                    is_exiting=bool(int(fields[6]) & _PF_EXITING),
+                    is_exiting=bool(int(fields[6]) & _PF_EXITING or int(fields[28]) & _KILL_PENDING),
                     children_faults=int(fields[8]),
                 )
             )

@@ -68,7 +68,10 @@ def see_stopped(workspace: str, job_id: str, job: JobProcesses, grace: float) ->
         def alive() -> list[int]:
             return sorted({pid for each in lookouts for pid in each.alive()})
 
-        killed = bool(alive()) and end_all(alive, lambda: grace)
+        def latest_grace() -> float:
+            return float(job_state.read_hint(folder, job_state.STOP).get("grace", grace)) if unsupervised else grace
+
+        killed = bool(alive()) and end_all(alive, latest_grace)
         if killed and (left := alive()):
             raise _outlived(job_id, left)
         if hold:

@@ -12,7 +12,10 @@ from typing import Any, Callable, Sequence
 from .errors import PoolError
 from .job_family import Family, adopt_orphans
 from .job_launch import complain, has_terminal, launch, take_terminal
+from .job_oom import OomWatch
 from .job_processes import Process, end_all
+from .job_sampler import Sampler
+from .job_samples import SAMPLE_SECONDS
 from .job_setup import Begun
 from .job_state import NOTES, STOP, folder_of, read_hint, record, write
 from .locks import unlock
@@ -22,7 +25,8 @@ _TIMED_OUT = 124
 _GRACE_SECONDS = 10
 _TICK_SECONDS = 1
 _LEASE_CHECK_SECONDS = 2
-_LOOK_SECONDS = 5
+# A tree of thousands of processes is looked at less often, to stay within this share of a core.
+_MOST_SPENT_LOOKING = 0.005
 
 
 class Supervisor:
@@ -35,7 +39,8 @@ class Supervisor:
         self._stop_signals = stop_signals
         self._on_terminal = bool(self.job.get("interactive")) and has_terminal()
         self._notes: dict[str, Any] = {}
-        self._due: dict[str, float] = {}
+        self._lease_check_at = self._look_at = 0.0
+        self._oom = OomWatch()
 
     def run(self, launched: Callable[[], None] = lambda: None) -> int:
         """Returns the job's exit code, once its end is on record."""
@@ -54,28 +59,49 @@ class Supervisor:
             record(self.folder, self.state)
         launched()
         self.family = Family(self.job, self.state, adopts)
-        return self._finish(self._watch(alarm))
+        self._sampler = Sampler(self.begun, self.family)
+        outcome = self._watch(alarm)
+        self._sampler.close()
+        return self._finish(outcome)
 
     def _watch(self, alarm: int) -> dict[str, Any]:
         limit = self.job.get("time_limit")
         deadline = time.monotonic() + (limit or float("inf"))
+        self._look()
         while True:
             self.family.reap()
+            self._oom.check(self.family)
             if self._is_cancelled():
                 return {"state": "cancelled", **self._stop()}
             if (code := self.family.exit_code) is not None:
                 self._note(self.family.look())
-                return {"state": "failed" if code else "succeeded", "exit_code": code}
+                if not code:
+                    return {"state": "succeeded", "exit_code": code}
+                self._oom.check(self.family)
+                return {"state": "failed", "exit_code": code, **self._oom.verdict(self.family)}
             if time.monotonic() >= deadline:
                 reason = f"it was stopped at its time limit of {_spelled(limit or 0)}"
                 stopped = {**self._stop(), "exit_code": _TIMED_OUT}
                 complain(self.job, reason)
                 return {"state": "failed", **stopped, "cause": "time_limit", "reason": reason}
             self._keep_lease()
-            if self._is_due("look", _LOOK_SECONDS):
-                self._note(self.family.look())
-            if select.select([alarm], [], [], max(0, min(_TICK_SECONDS, deadline - time.monotonic())))[0]:
+            if self._sampler.is_starting() or time.monotonic() >= self._look_at:
+                self._look()
+            self._sampler.carry_on()
+            pause = min(deadline, self._look_at) - time.monotonic()
+            if self.family.exit_code is None and select.select([alarm], [], [], max(0, min(_TICK_SECONDS, pause)))[0]:
                 os.read(alarm, 4096)
+
+    def _look(self) -> None:
+        began = time.process_time()
+        processes = self.family.look()
+        # The first look reads every process of the host.
+        spent = time.process_time() - began if self._look_at else 0
+        self._look_at = time.monotonic() + max(SAMPLE_SECONDS, spent / _MOST_SPENT_LOOKING)
+        self._oom.check(self.family)
+        self._oom.saw(self.family, processes)
+        self._sampler.take(processes)
+        self._note(processes)
 
     def _is_cancelled(self) -> bool:
         hung_up = self._on_terminal and not has_terminal()
@@ -98,7 +124,8 @@ class Supervisor:
         return {"exit_code": self.family.exit_code}
 
     def _keep_lease(self) -> None:
-        if self.begun.hold and self._is_due("lease", _LEASE_CHECK_SECONDS):
+        if self.begun.hold and time.monotonic() >= self._lease_check_at:
+            self._lease_check_at = time.monotonic() + _LEASE_CHECK_SECONDS
             with suppress(PoolError, OSError):
                 self.begun.hold.check()
 
@@ -109,19 +136,13 @@ class Supervisor:
             "boot": self.state["boot"],
             "processes": sorted([each.pid, each.started] for each in processes if each.parent not in pids),
             "lease": [self.job["lease_dir"], self.job["claim_id"]] if self.begun.hold else None,
+            "oom": self._oom.note(),
             **more,
         }
         if notes != self._notes:
             with suppress(OSError):
                 write(self.folder, NOTES, notes)
                 self._notes = notes
-
-    def _is_due(self, chore: str, seconds: float) -> bool:
-        now = time.monotonic()
-        if now < self._due.get(chore, 0):
-            return False
-        self._due[chore] = now + seconds
-        return True
 
     def _finish(self, outcome: dict[str, Any]) -> int:
         if self._on_terminal:

@@ -10,6 +10,7 @@ from .job_processes import JobProcesses
 from .job_state import ask_to_stop, status
 from .job_stop import see_stopped
 from .lease_slots import Slots, locked
+from .leases import end, files_of
 
 
 def release(folder: str, lease_id: str, held: list[str], reason: str) -> bool:
@@ -17,7 +18,7 @@ def release(folder: str, lease_id: str, held: list[str], reason: str) -> bool:
         leases = _overdue_leases(slots, lease_id, held)
         if not leases or any(lease["job_running"] for lease in leases):
             return False
-        slots.write(held, {"ended": {"id": lease_id, "reason": reason}})
+        end(slots, lease_id, reason, [])
     return True
 
 
@@ -44,7 +45,7 @@ def was_removed(folder: str) -> bool:
 
 def _overdue_leases(slots: Slots, lease_id: str, held: list[str]) -> list[dict[str, Any]]:
     """The lease as each of its slots has it, or nothing."""
-    leases = [slots.read(slot).get("lease", {}) for slot in held]
+    leases = [slots.read(slot).get("lease", {}) for slot in files_of(slots, lease_id, held)]
     overdue = all(
         lease.get("id") == lease_id and lease["expires_at"] is not None and lease["expires_at"] <= time.time()
         for lease in leases

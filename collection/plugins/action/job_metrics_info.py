@@ -1,0 +1,17 @@
+"""The action behind gpupool.core.job_metrics_info."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..plugin_utils.ansible_face.action import Arguments, PoolAction, Result, fields_of
+from ..plugin_utils.context import Context
+from ..plugin_utils.jobs.metrics import metrics
+
+
+class ActionModule(PoolAction):
+    argument_spec: ClassVar[dict[str, Any]] = {"id": {"type": "str", "required": True, "aliases": ["request_id"]}}
+
+    def perform(self, context: Context, args: Arguments) -> Result:
+        found = metrics(context, args["id"])
+        return {"metrics": fields_of(found), "summary": found.describe()}
