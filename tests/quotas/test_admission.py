@@ -121,7 +121,9 @@ def test_reservations_count_where_they_overlap(pool):
     assert pool.refused() == {}  # No two of the three are held at once.
     assert pool.refused(at=NOW + HOUR, gpus=3, duration=HOUR) == {}
     assert "rsv-2" in pool.refused(at=NOW + HOUR, gpus=2, duration=2 * HOUR)["a"]
-    assert pool.refused(task="r", at=NOW + 2 * HOUR, gpus=2, duration=HOUR) == {}
+    # Borrowing the name of a reservation or a claim gains nothing.
+    assert len(pool.refused(task="r", at=NOW + 2.5 * HOUR, gpus=2, duration=HOUR / 4)) == 2
+    assert len(pool.refused(task="held", at=NOW + HOUR / 2, gpus=2, duration=HOUR)) == 2
     admission.check_extension(pool.context.state(), held, 2 * HOUR, NOW)
     with pytest.raises(Held, match="rsv-2"):
         admission.check_extension(pool.context.state(), held, 3 * HOUR, NOW)

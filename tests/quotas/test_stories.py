@@ -48,6 +48,14 @@ def test_neither_extending_nor_claiming_again_gets_round_the_longest_claim(user,
         claim(user.context(), ClaimRequest("brief", duration=HOUR))
 
 
+def test_an_agent_at_its_limit_shares_only_the_card_that_it_has(user, host):
+    set_quota(user.context(), max_gpus=1)
+    claim(user.teammate("ben").context(), ClaimRequest("theirs", share_mib=1000, planned_cards=(host.gpus.uuids[0],)))
+    first = claim(user.context(), ClaimRequest("first", share_mib=500, planned_cards=(host.gpus.uuids[1],)))
+    assert claim(user.context(), ClaimRequest("second", share_mib=500)).gpus == first.gpus == [host.gpus.uuids[1]]
+    assert list_quotas(user.context())[0].gpus_held == {"ada": 1, "ben": 1}
+
+
 def test_the_modules_converge_and_honour_check_mode(user):
     quota = {"gpupool.core.quota": {"for_agent": "bot", "max_gpus": 0, "max_duration": "2h"}}
     tasks = [

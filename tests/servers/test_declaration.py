@@ -103,4 +103,7 @@ def test_the_example_is_valid(user):
     changes, errors = apply_declaration(
         user.context(dry_run=True), Path(__file__).parents[2] / "inventory/declaration.yml"
     )
-    assert ([change.name for change in changes if change.changed], errors) == (["rental", "lab", "workstation"], [])
+    assert ([change.name for change in changes if change.changed], errors) == (
+        ["rental", "lab", "cluster", "workstation"],
+        [],
+    )

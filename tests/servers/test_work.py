@@ -32,7 +32,7 @@ def test_a_draining_server_keeps_its_work_and_takes_no_more(user, host):
     held = claim(context, ClaimRequest("old", duration=HOUR))
     assert f"still on it: ada holds {held.id}" in user.gpupool("server", "set", "one", "--drain").stdout
     assert "draining" in groups_of(user.server("one"))
-    with pytest.raises(Held, match="draining"):
+    with pytest.raises(Held, match="--no-drain"):
         claim(context, ClaimRequest("new"))
     assert extend(context, held.id, 2 * HOUR).changed
     with pytest.raises(Held, match="engine cannot change"):

@@ -85,7 +85,7 @@ def check_extension(state: Tables, claim: Claim, duration: timedelta | None, now
     added = holding_of(state, claim, None, now)._replace(
         start=max(now, claim.expires_at or now), end=now + duration if duration else None
     )
-    held = [each for each in holdings_of(state, claim.agent, {}, now) if each.id != claim.id]
+    held = holdings_of(state, claim.agent, {}, now, without=[claim.id])
     if why := _too_many(claim.agent, limits, held, added):
         raise Held(f"cannot extend {claim.id}: {why}")
 
@@ -93,14 +93,19 @@ def check_extension(state: Tables, claim: Claim, duration: timedelta | None, now
 def _other_holdings(
     state: Tables, agent: str, request: ClaimRequest, servers: Sequence[ServerStatus], now: datetime
 ) -> list[Holding]:
-    """Without what this request would become. The same task on a server that it cannot go to is another claim."""
+    """Without the claim that this request would become.
+
+    A task's name alone does not make one that: an agent may hold it on two servers, or hold it and reserve it.
+    """
     seen = {server.id: server for server in servers}
-
-    def is_twin(each: Holding) -> bool:
-        same_task = (each.task, each.run_id) == (request.task, request.run_id)
-        return same_task and each.server_id in seen and (each.start is None or each.start <= now)
-
-    return [each for each in holdings_of(state, agent, seen, now) if not is_twin(each)]
+    twins = {
+        row["id"]
+        for row in state.rows(Claim)
+        if (row.get("agent"), row.get("task"), row.get("run_id")) == (agent, request.task, request.run_id)
+        and row.get("server_id") in seen
+        and (request.run_id or row.get("state") == "pending")
+    }
+    return holdings_of(state, agent, seen, now, twins)
 
 
 def _quota_refusal(
@@ -114,13 +119,13 @@ def _quota_refusal(
         own = _shared_cards(held, server, now)
         roomy = [gpu.uuid for gpu in server.gpus if gpu.uuid and gpu.shareable_mib >= request.share_mib]
         if card := next((card for card in request.planned_cards or roomy if card in own), None):
-            asked = asked._replace(count=0, shared=frozenset([card]))
+            asked = asked._replace(alone=0, shared=frozenset([card]))
     return _too_many(agent, limits, held, asked)
 
 
 def _asked(request: ClaimRequest, server: ServerStatus, count: int, now: datetime) -> Holding:
     end = now + request.duration if request.duration else None
-    return Holding("", server.id, request.task, request.run_id, count, frozenset(), now, end)
+    return Holding("", server.id, count, frozenset(), now, end)
 
 
 def _shared_cards(held: list[Holding], server: ServerStatus, now: datetime) -> set[str]:

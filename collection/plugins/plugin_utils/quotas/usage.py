@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -18,10 +18,8 @@ class Holding(NamedTuple):
 
     id: str
     server_id: str
-    task: str
-    run_id: str | None
     # GPUs that it has alone, and the cards that it shares.
-    count: int
+    alone: int
     shared: frozenset[str]
     # A claim has no start, and one that works on past its time has no end.
     start: datetime | None
@@ -31,13 +29,19 @@ class Holding(NamedTuple):
         return (self.start is None or self.start <= moment) and (self.end is None or moment < self.end)
 
 
-def holdings_of(state: Tables, agent: str, seen: Mapping[str, ServerStatus], now: datetime) -> list[Holding]:
-    """`seen` has, by id, the servers that were looked at."""
-    claims = (state.checked(Claim, row) for row in state.rows(Claim) if row.get("agent") == agent)
+def holdings_of(
+    state: Tables, agent: str, seen: Mapping[str, ServerStatus], now: datetime, without: Container[str] = ()
+) -> list[Holding]:
+    """`seen` has, by id, the servers that were looked at. `without` has the ids of claims to leave out."""
+    claims = (
+        state.checked(Claim, row)
+        for row in state.rows(Claim)
+        if row.get("agent") == agent and row.get("id") not in without
+    )
     held = [holding_of(state, claim, seen.get(claim.server_id), now) for claim in claims if is_live(claim, now)]
     being_taken_up = {each.id for each in held}
     return held + [
-        Holding(each.id, each.server_id, each.task, None, len(each.gpus), frozenset(), each.starts_at, each.ends_at)
+        Holding(each.id, each.server_id, len(each.gpus), frozenset(), each.starts_at, each.ends_at)
         for each in standing(state, now, agent=agent)
         if claim_id_of(each.id) not in being_taken_up
     ]
@@ -54,7 +58,7 @@ def holding_of(state: Tables, claim: Claim, server: ServerStatus | None, now: da
         count = claim.wanted_gpus or (whole_count(server) if claim.whole else 1)
     overdue = claim.expires_at is not None and claim.expires_at <= now
     end = None if overdue and _works_on(state, claim, server) else claim.expires_at
-    return Holding(claim.id, claim.server_id, claim.task, claim.run_id, count, shared, None, end)
+    return Holding(claim.id, claim.server_id, count, shared, None, end)
 
 
 def is_live(claim: Claim, now: datetime) -> bool:
@@ -69,7 +73,7 @@ def whole_count(server: ServerStatus | None) -> int:
 def gpus_in(holdings: Iterable[Holding]) -> int:
     holdings = list(holdings)
     cards = {(holding.server_id, card) for holding in holdings for card in holding.shared}
-    return sum(holding.count for holding in holdings) + len(cards)
+    return sum(holding.alone for holding in holdings) + len(cards)
 
 
 def busiest(holdings: list[Holding], start: datetime, end: datetime | None) -> list[Holding]:
