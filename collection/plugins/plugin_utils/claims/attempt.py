@@ -113,7 +113,8 @@ class Attempt:
             expires_at=now + self.request.duration if self.request.duration else None,
             stop_when_overdue=self.request.stop_when_overdue,
             share_mib=self.request.share_mib,
-        ).model_copy(update={"wanted_gpus": len(option.gpus)})
+            wanted_gpus=len(option.gpus),
+        )
         if redeemed := self.redeemed:
             if not transaction.first(Reservation, id=redeemed.id):
                 raise Held(f"the reservation {redeemed.id} was cancelled")
