@@ -12,16 +12,16 @@ ifneq ($(shell locale charmap 2>/dev/null),UTF-8)
 export LC_ALL := C.UTF-8
 endif
 
-.PHONY: help demo test lint pytest molecule dist bench clean setup dev system-packages links
+.PHONY: help demo test lint pytest test-engines molecule dist bench clean setup dev system-packages links
 .NOTPARALLEL:
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s%s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s%s\n", $$1, $$2 }'
 
 demo: setup ## Run the whole loop on simulated GPUs; needs no root or sshd
 	"$(BIN)/gpupool" demo
 
-test: system-packages lint pytest molecule ## Set up and run every check
+test: system-packages lint pytest molecule test-engines ## Set up and run every check
 
 lint: dev ## ruff, mypy, the direction of imports and ansible-lint
 	"$(BIN)/ruff" check
@@ -33,6 +33,10 @@ lint: dev ## ruff, mypy, the direction of imports and ansible-lint
 
 pytest: system-packages dev ## The tests; for some of them, TESTS='tests/probe -x'
 	"$(BIN)/pytest" -n $(WORKERS) $(TESTS)
+
+test-engines: system-packages dev ## Jobs on real Ray and Slurm, in namespaces of their own; needs root
+	scripts/install-ray
+	scripts/run-engine-tests $(TESTS)
 
 molecule: system-packages dev ## The Molecule scenarios; for one of them, SCENARIOS=roles
 	scripts/run-molecule $(SCENARIOS)
@@ -49,7 +53,7 @@ bench: system-packages dev ## Time status, placement, downloads and search, and 
 	"$(BIN)/python" -m benchmarks.search.accuracy
 
 clean: ## Remove .venv, builds and caches
-	rm -rf $(VENV) .dev dist .ansible .hypothesis .*_cache
+	rm -rf $(VENV) .venv-ray .dev dist .ansible .hypothesis .*_cache
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
 setup: links $(VENV)/runtime.stamp ## Make .venv with gpupool in it, editable

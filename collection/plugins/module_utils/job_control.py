@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import engine_ray, engine_slurm, job_state
-
-_ENGINES = {"ray": engine_ray, "slurm": engine_slurm}
+from . import job_state
+from .errors import PoolError
 
 
 def status(workspace: str, job_id: str) -> dict[str, Any] | None:
-    """None for a job that was never started here. Raises `PoolError` where its engine does not answer."""
+    """None for a job that was never started here."""
     handle = job_state.handle_of(workspace, job_id)
     if handle is None:
         return job_state.status(workspace, job_id)
-    found: dict[str, Any] | None = _ENGINES[handle["engine"]].status(workspace, job_id, handle)
-    return found
+    from . import ray_status, slurm_status
+
+    try:
+        return (ray_status.status if handle["engine"] == "ray" else slurm_status.status)(workspace, job_id, handle)
+    except PoolError as error:
+        return {"state": "unknown", "reason": str(error)}

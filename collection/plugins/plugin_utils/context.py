@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import getpass
 import os
 import socket
@@ -47,6 +48,11 @@ class Context:
         self._timeout = timeout
         self._last_state: Tables | None = None
         self._proxies: tuple[Tables, Path | None] | None = None
+
+    def acting_as(self, agent: str, controller: str | None = None) -> Context:
+        theirs = copy.copy(self)
+        theirs.agent, theirs.controller = agent, controller or self.controller
+        return theirs
 
     def report(self, step: str, done: int | None = None, total: int | None = None) -> None:
         """Say what is under way, with the bytes done and the bytes in all where they are known."""

@@ -1,7 +1,235 @@
-"""gpupool job."""
+"""gpupool job: showing, following, changing and cancelling."""
 
 from __future__ import annotations
 
-from .base import group
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+
+from typer import Argument, Option
+
+from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
+from gpupool import BadInput
+
+from . import options
+from .base import Call, Finished, command, group, tell, warn, write
+from .main import OWN_FAILURE
+
+if TYPE_CHECKING:
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import JobView
 
 app = group("Submit, follow, diagnose and cancel jobs.")
+
+Id = Annotated[str, Argument(metavar="ID", help="The job's id.")]
+_LONGEST_CELL = 100
+
+
+class Reasons:
+    """Tells why a job waits, when that changes, and otherwise at most once a minute."""
+
+    def __init__(self) -> None:
+        self._last, self._told_at = "", 0.0
+
+    def __call__(self, reason: str) -> None:
+        if reason != self._last and (reason[:40] != self._last[:40] or time.monotonic() - self._told_at > 60):
+            self._last, self._told_at = reason, time.monotonic()
+            tell(f"waiting: {reason}")
+
+
+@command(app, "list")
+def list_(
+    call: Call,
+    states: Annotated[list[str] | None, Option("--state", help="Only jobs in this state. Repeatable.")] = None,
+    queue: Annotated[str | None, Option(help="Only this queue's.")] = None,
+    server: options.OnlyServer = None,
+    mine: Annotated[bool, Option("--mine", help="Only your own.")] = False,
+    last: Annotated[int | None, Option(min=0, help="Of the closed jobs, only so many; 20 in the table.")] = None,
+    everything: Annotated[bool, Option("--all", help="Every closed job in the table too.")] = False,
+    cached: Annotated[bool, Option("--cached", help="As last seen, without contacting a host.")] = False,
+) -> None:
+    """List jobs: the ended, those at work, and the waiting in their order."""
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import RECENT, list_jobs
+
+    finished = RECENT if last is None and not (everything or call.as_json) else last
+    jobs = list_jobs(call.context, states or (), queue, server, call.context.agent if mine else None, finished, cached)
+    rows = (
+        [
+            *(job.id, job.name, job.agent, "held" if job.held and job.state == "pending" else job.state),
+            *(job.exit_code, job.cluster or job.server, job.queue, job.priority, (job.reason or "")[:_LONGEST_CELL]),
+        ]
+        for job in jobs
+    )
+    call.show_table(jobs, ["Job", "Name", "Agent", "State", "Exit", "Server", "Queue", "Priority", "Reason"], rows)
+
+
+@command(app, "show")
+def show(call: Call, job_id: Id) -> None:
+    """A job's state, why it waits, and how it ended."""
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import show_job
+
+    job = show_job(call.context, job_id)
+    warn(job.warnings)
+    times = {"Submitted": job.submitted_at, "Started": job.started_at, "Ended": job.ended_at}
+    facts = {
+        "Name": f"{job.name}, of {job.agent}",
+        "Command": job.command_line(),
+        "Queue": f"{job.queue}, priority {job.priority}" + (f", place {job.position}" if job.position else ""),
+        "Engine": job.engine_id and f"{job.engine}, as {job.engine_id}",
+        "GPUs": ", ".join(job.gpus),
+        "Workspace": job.workspace
+        and job.workspace + (f" (here: {job.local_workspace})" if job.local_workspace else ""),
+        "Starts in": job.cwd,
+        "Variables": ", ".join(job.variables),
+        **{label: moment and f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" for label, moment in times.items()},
+    }
+    lines = [job.headline(), *(f"  {label}: {fact}" for label, fact in facts.items() if fact), *_next_steps(job)]
+    call.show(job, "\n".join(lines))
+
+
+@command(app, "wait")
+def wait(
+    call: Call,
+    job_id: Id,
+    limit: Annotated[str | None, Option("--wait-for", help="Stop waiting after this long; the job goes on.")] = None,
+    backup: Annotated[bool, Option(help="Save its output once it has ended.")] = True,
+) -> None:
+    """Wait for a job's end. Exits with its code, or 125 for a failure of its own."""
+    patience = parse_duration(limit)
+    deadline = time.monotonic() + patience.total_seconds() if patience else float("inf")
+    wait_and_report(call, job_id, backup=backup, give_up=lambda: time.monotonic() > deadline)
+
+
+@command(app, "logs")
+def logs(
+    call: Call,
+    job_id: Id,
+    follow: Annotated[bool, Option("--follow", "-f", help="Go on until the job ends.")] = False,
+    lines: Annotated[int | None, Option("--tail", "-n", min=0, help="Only the last lines of each stream.")] = None,
+    stream: Annotated[Literal["both", "stdout", "stderr"], Option(help="One stream alone goes to stdout.")] = "both",
+    since: Annotated[str | None, Option(help="Only what follows the `cursor` of an earlier --json answer.")] = None,
+) -> None:
+    """A job's stdout and stderr, on yours."""
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs import logs as core
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.finding import get_job
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import wait_for_job
+
+    context = call.context
+    job = get_job(context, job_id)
+    show_log = _log_printer(call, stream)
+    if follow and not job.has_ended:
+        on_log = None if call.as_json else show_log
+        job = wait_for_job(
+            context, job_id, Reasons(), on_log, offsets=lambda job: core.starting_point(context, job, lines, since)
+        )
+        if not call.as_json and job.state != "succeeded":
+            tell(view_of(context, job).headline())
+    elif not call.as_json:
+        core.copy_logs(context, job, show_log, lines, since)
+        if job.workspace is None:
+            tell(f"It has no log. {view_of(context, job).headline()}")
+    if call.as_json:
+        call.show(core.read_logs(context, job_id, lines, since), "")
+
+
+@command(app, "cancel", changes=True)
+def cancel(
+    call: Call,
+    job_ids: Annotated[list[str], Argument(metavar="ID...", help="Several give a list in JSON.")],
+    grace: Annotated[float, Option(min=0, max=3600, help="Seconds between TERM and KILL.")] = 10,
+    force: options.Force = False,
+) -> None:
+    """End a job and every process that it started, or take it out of its queue."""
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.cancel import cancel_jobs
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
+
+    jobs = [view_of(call.context, *each) for each in cancel_jobs(call.context, job_ids, grace, force)]
+    said = (job.headline() if job.changed else f"Job {job.id} had already ended as {job.state}" for job in jobs)
+    call.show(jobs if len(job_ids) > 1 else jobs[0], "\n".join(said))
+
+
+@command(app, "hold", changes=True)
+def hold(call: Call, job_id: Id, force: options.Force = False) -> None:
+    """Keep a waiting job from starting."""
+    _amend(call, job_id, held=True, force=force)
+
+
+@command(app, "release", changes=True)
+def release(call: Call, job_id: Id, force: options.Force = False) -> None:
+    """Let a held job start."""
+    _amend(call, job_id, held=False, force=force)
+
+
+@command(app, "priority", changes=True, context_settings={"ignore_unknown_options": True})
+def priority(
+    call: Call,
+    job_id: Id,
+    priority: Annotated[int, Argument(help="From -1000 to 1000; higher goes first.")],
+    force: options.Force = False,
+) -> None:
+    """Change a waiting job's priority."""
+    _amend(call, job_id, priority=priority, force=force)
+
+
+@command(app, "move", changes=True)
+def move(
+    call: Call,
+    job_id: Id,
+    queue: Annotated[str | None, Option(help="Another queue.")] = None,
+    server: Annotated[str | None, Option(help="Another server or Ray cluster, or `any`.")] = None,
+    partition: Annotated[str | None, Option(help="Another partition of Slurm's.")] = None,
+    force: options.Force = False,
+) -> None:
+    """Move a waiting job to another queue or server."""
+    if not (queue or server or partition):
+        raise BadInput("say where to: --queue, --server or --partition")
+    _amend(call, job_id, queue=queue, server=server, partition=partition, force=force)
+
+
+def wait_and_report(
+    call: Call, job_id: str, show_logs: bool = False, backup: bool = True, give_up: Callable[[], bool] = lambda: False
+) -> NoReturn:
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import save_output, wait_for_job
+
+    on_log = _log_printer(call, "both") if show_logs else None
+    ended = wait_for_job(call.context, job_id, Reasons(), on_log, give_up)
+    job = view_of(call.context, save_output(call.context, ended) if backup else ended)
+    warn(job.warnings)
+    said = "\n".join([job.headline(), *_next_steps(job)])
+    if show_logs and not call.as_json:
+        tell(said)
+    else:
+        call.show(job, said)
+    raise Finished(exit_code_of(job))
+
+
+def exit_code_of(job: JobView) -> int:
+    """Only a success gives 0, whatever a cancelled job answered to TERM."""
+    return 0 if job.state == "succeeded" else job.exit_code or OWN_FAILURE
+
+
+def _amend(call: Call, job_id: str, **changes: Any) -> None:
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
+    from ansible_collections.gpupool.core.plugins.plugin_utils.queues.amend import amend_job
+
+    job = view_of(call.context, *amend_job(call.context, job_id, **changes))
+    where = f"in {job.queue} for {job.cluster or job.server or 'any server'}, with priority {job.priority}"
+    call.show(job, f"Job {job.id} is {'held' if job.held else job.state} {where}")
+
+
+def _log_printer(call: Call, wanted: str) -> Callable[[str, bytes], None]:
+    def show_log(stream: str, data: bytes) -> None:
+        if wanted in ("both", stream):
+            write(sys.stderr if call.as_json or (wanted, stream) == ("both", "stderr") else sys.stdout, data)
+
+    return show_log
+
+
+def _next_steps(job: JobView) -> list[str]:
+    steps = [f"Output and logs: {job.backup.address}"] if job.backup else []
+    steps += [hit.advice() for hit in job.suggestions]
+    if job.state in ("failed", "lost"):
+        steps.append(f"Find the cause with: gpupool job diagnose {job.id}")
+    return steps

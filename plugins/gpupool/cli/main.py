@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import sys
 from io import TextIOWrapper
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from gpupool import BadInput, PoolError
 
 _INTERRUPTED = 130
+# Of the commands that exit with a job's code.
+OWN_FAILURE = 125
 
 
 def main() -> int:
@@ -21,12 +23,18 @@ def main() -> int:
         return _INTERRUPTED
 
 
+def words_after_dashes() -> list[str]:
+    return list(dropwhile(lambda word: word != "--", sys.argv[1:]))[1:]
+
+
 def _dispatch(own_words: list[str]) -> int:
     from .base import Finished, tell
-    from .run import OWN_FAILURE
     from .tree import app
 
     is_run = own_words[:1] == ["run"]
+    is_submit = own_words[:2] in (["job", "submit"], ["job", "resubmit"])
+    stays_with_job = is_submit and not {"--follow", "-f", "--interactive"}.isdisjoint(own_words)
+    passes_code_on = is_run or stays_with_job or own_words[:2] == ["job", "wait"]
     try:
         app(prog_name="gpupool")
     except Finished as finished:
@@ -38,6 +46,8 @@ def _dispatch(own_words: list[str]) -> int:
         failure: PoolError = BadInput(getattr(stop.__context__, "format_message", str)() or "the arguments are wrong")
         if is_run and "--" not in sys.argv:
             tell("The job's own command goes after --, as in: gpupool run --name NAME -- python train.py --lr 0.1")
+        elif is_submit and "--" not in sys.argv:
+            tell("The job's own command goes after --, as in: gpupool job submit SERVER -- python train.py --lr 0.1")
         elif "--ssh" in own_words:
             tell("A connect string with spaces goes in quotes, as in: --ssh 'ssh -p 2222 user@host'")
     except PoolError as error:
@@ -47,4 +57,4 @@ def _dispatch(own_words: list[str]) -> int:
         return 0
     if "--json" in own_words:
         print(json.dumps({"error": str(failure), "error_kind": failure.kind}))
-    return OWN_FAILURE if is_run and failure.exit_code != _INTERRUPTED else failure.exit_code
+    return OWN_FAILURE if passes_code_on and failure.exit_code != _INTERRUPTED else failure.exit_code

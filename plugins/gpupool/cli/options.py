@@ -37,6 +37,27 @@ Installer = Annotated[Literal["auto", "pip", "uv"], Option("--installer", help="
 Replace = Annotated[bool, Option("--replace", help="Allow installed packages to be replaced.")]
 Isolate = Annotated[bool, Option("--isolate", help="On a conflict, use a named environment that later runs reuse.")]
 
+Source = Annotated[Path | None, Option("--src", help="A folder to sync, minus .gitignore and .gpupoolignore.")]
+Exclude = Annotated[list[str] | None, Option("--exclude", help="One more pattern to leave out. Repeatable.")]
+LinkedDatasets = Annotated[list[str] | None, Option("--dataset", help="Linked in $GPUPOOL_DATASETS. Repeatable.")]
+LinkedModels = Annotated[list[str] | None, Option("--model", help="Linked in $GPUPOOL_MODELS. Repeatable.")]
+Variables = Annotated[
+    list[str] | None, Option("--env", help="Forward the variable NAME, or set NAME=VALUE. Repeatable.")
+]
+BackupTo = Annotated[
+    str | None, Option("--backup-to", help="The target or server for backups; else the default target.")
+]
+BackupEvery = Annotated[
+    str | None, Option("--backup-every", help="Back up at this interval while it runs, such as 30m.")
+]
+BackupKeep = Annotated[int, Option("--backup-keep", min=1, help="How many of those backups are kept.")]
+
+
+def split_variables(items: list[str] | None) -> tuple[list[str], dict[str, str]]:
+    """The names to forward, and the values that were typed."""
+    typed = dict(item.split("=", 1) for item in items or [] if "=" in item)
+    return [item for item in items or [] if "=" not in item], typed
+
 
 def on_conflict(replace: bool, isolate: bool) -> Literal["fail", "replace", "isolate"]:
     if replace and isolate:

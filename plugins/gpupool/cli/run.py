@@ -13,10 +13,10 @@ from gpupool import BadInput
 
 from . import options
 from .base import Call, Finished, command, tell, warn
+from .main import OWN_FAILURE
 
 top = typer.Typer()
 
-OWN_FAILURE = 125
 # Every other parameter of the command is a variable of the experiment role, under the same name.
 _TRANSLATED = ("call", "words", "env", "replace", "isolate")
 
@@ -30,8 +30,8 @@ def run(
     gpus: options.Gpus = None,
     whole: options.Whole = False,
     duration: options.For = None,
-    src: Annotated[Path | None, Option(help="A folder to sync, minus .gitignore and .gpupoolignore.")] = None,
-    exclude: Annotated[list[str] | None, Option(help="One more pattern to leave out. Repeatable.")] = None,
+    src: options.Source = None,
+    exclude: options.Exclude = None,
     requirements: options.Requirements = None,
     packages: options.Packages = None,
     extras: options.Extras = None,
@@ -40,9 +40,9 @@ def run(
     installer: options.Installer = "auto",
     replace: options.Replace = False,
     isolate: options.Isolate = False,
-    datasets: Annotated[list[str] | None, Option("--dataset", help="Linked in $GPUPOOL_DATASETS. Repeatable.")] = None,
-    models: Annotated[list[str] | None, Option("--model", help="Linked in $GPUPOOL_MODELS. Repeatable.")] = None,
-    env: Annotated[list[str] | None, Option(help="Forward the variable NAME, or set NAME=VALUE. Repeatable.")] = None,
+    datasets: options.LinkedDatasets = None,
+    models: options.LinkedModels = None,
+    env: options.Variables = None,
     gpu_model: options.GpuModel = None,
     min_gpu_memory: options.MinGpuMemory = None,
     min_ram: options.MinRam = None,
@@ -51,9 +51,9 @@ def run(
     stop_when_overdue: options.StopWhenOverdue = False,
     tags: options.Tags = None,
     backup_dest: Annotated[Path | None, Option("--backup-dir", help="Where backups go; else GPUPOOL_BACKUPS.")] = None,
-    backup_to: Annotated[str | None, Option(help="The target or server for backups; else the default target.")] = None,
-    backup_every: Annotated[str | None, Option(help="Back up at this interval while it runs, such as 30m.")] = None,
-    backup_keep: Annotated[int, Option(min=1, help="How many of those backups are kept.")] = 3,
+    backup_to: options.BackupTo = None,
+    backup_every: options.BackupEvery = None,
+    backup_keep: options.BackupKeep = 3,
     backup_scope: Annotated[
         Literal["auto", "outputs", "evacuation"], Option(help="auto also evacuates a server in its last hour.")
     ] = "auto",
@@ -70,8 +70,7 @@ def run(
 
     from .progress import Progress
 
-    given = dict(item.split("=", 1) for item in env or [] if "=" in item)
-    variables = job_variables([item for item in env or [] if "=" not in item], given)
+    variables = job_variables(*options.split_variables(env))
     settings = {key: _absolute(value) for key, value in settings.items()} | {
         "command": words or [],
         "on_conflict": options.on_conflict(replace, isolate),

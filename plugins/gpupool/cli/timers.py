@@ -37,7 +37,7 @@ def tick(
     servers: Annotated[list[str] | None, Argument(help="Only these servers.")] = None,
     grace: Grace = 30,
 ) -> None:
-    """Act on the timers once: warn, back up, release, evacuate and retire."""
+    """Act on the timers once: start waiting jobs, warn, back up, release, evacuate and retire."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.timers import tick as core
 
     signal.signal(signal.SIGINT, _leave_now)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...module_utils import evacuation
-from ...module_utils.errors import Held, PoolError
+from ...module_utils.errors import BadInput, Held, PoolError
 from ..context import Context
 from ..knowledge.secrets import mask_secrets
 from ..memory.records import Server
@@ -60,7 +60,9 @@ def backup_run(
             f"if the folder is gone, stop tracking the run with: gpupool backup skip {run.id} --force"
         )
     if not run.has_ended:
-        raise Held(f"the job of {run.id} has not ended; wait for it with: gpupool run --request-id {run.id}")
+        raise Held(f"the job of {run.id} has not ended; wait for it with: {run.follow_command}")
+    if run.workspace is None:
+        raise BadInput(f"{run.id} never started, so it has nothing to save")
     host_of(context, run)
     server = context.server(str(run.server_id))
     own_scope: Scope = "outputs" if scope == "auto" else scope

@@ -18,19 +18,25 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _SOURCES = Path(dispatch.__file__).parent
-_SIBLING_IMPORT = re.compile(r"^from \.(\w*) import (.+)$", re.MULTILINE)
+_SIBLING_IMPORT = re.compile(r"^ *from \.(\w*) import (.+)$", re.MULTILINE)
 
 # Code and arguments travel on stdin: nothing is left on the host, and nothing shows in a process list.
 _READ_STDIN = "import sys,json;gpupool=json.load(sys.stdin.buffer);exec(gpupool.pop(0))"
+# A module is compiled only when it is imported, so a call pays for what it uses.
 _LOADER = """
 sources, module, function, args, kwargs = gpupool
-package = sys.modules["gpupool_host"] = type(sys)("gpupool_host")
-package.__path__ = []
-for name, source in sources.items():
-    loaded = sys.modules["gpupool_host." + name] = type(sys)("gpupool_host." + name)
-    loaded.__package__ = "gpupool_host"
-    setattr(package, name, loaded)
-    exec(compile(source, name + ".py", "exec"), vars(loaded))
+sys.modules["gpupool_host"] = type(sys)("gpupool_host")
+sys.modules["gpupool_host"].__path__ = []
+class Bundle:
+    def find_spec(self, name, *_):
+        return type(sys.__spec__)(name, self) if name.startswith("gpupool_host.") else None
+    def create_module(self, spec):
+        return None
+    def exec_module(self, loaded):
+        name = loaded.__name__.partition(".")[2]
+        exec(compile(sources[name], name + ".py", "exec"), vars(loaded))
+sys.meta_path.insert(0, Bundle())
+package = __import__("gpupool_host", fromlist=["dispatch", module])
 package.dispatch.answer(getattr(getattr(package, module), function), args, kwargs)
 """
 
@@ -65,7 +71,7 @@ class Host:
     def call(self, operation: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Arguments and result must be JSON. A carrier may repeat a call, so operations are idempotent."""
         module = operation.__module__.rpartition(".")[2]
-        request = [_LOADER, _bundle("dispatch") | _bundle(module), module, operation.__name__, args, kwargs]
+        request = [_LOADER, _bundle(module), module, operation.__name__, args, kwargs]
         command = shlex.join([self.python, "-I", "-S", "-c", _READ_STDIN])
         output = self.carrier.execute(command, json.dumps(request).encode(), self.timeout)
         _, mark, rest = output.stdout.rpartition("\n" + dispatch.REPLY_MARK)
@@ -93,16 +99,18 @@ class Host:
 def as_program(operation: Callable[..., object]) -> str:
     """A Python file that calls the function with the words of its command line."""
     module = operation.__module__.rpartition(".")[2]
-    request = f"{_bundle('dispatch') | _bundle(module)!r}, {module!r}, {operation.__name__!r}, sys.argv[1:], {{}}"
+    request = f"{_bundle(module)!r}, {module!r}, {operation.__name__!r}, sys.argv[1:], {{}}"
     return f"import sys\ngpupool = {request}{_LOADER}"
 
 
 @cache
 def _bundle(module: str) -> dict[str, str]:
-    """A module's source, after that of the siblings it imports."""
-    source = (_SOURCES / f"{module}.py").read_text(encoding="utf-8")
+    """The source of a module, of the siblings that it may import, and of `dispatch`."""
     bundle: dict[str, str] = {}
-    for sibling, names in _SIBLING_IMPORT.findall(source):
-        for needed in [sibling] if sibling else names.split(","):
-            bundle |= _bundle(needed.split()[0])
-    return bundle | {module: source}
+    needed = ["dispatch", module]
+    while needed:
+        if (name := needed.pop().split()[0]) not in bundle:
+            bundle[name] = (_SOURCES / f"{name}.py").read_text(encoding="utf-8")
+            for sibling, names in _SIBLING_IMPORT.findall(bundle[name]):
+                needed += [sibling] if sibling else names.split(",")
+    return bundle

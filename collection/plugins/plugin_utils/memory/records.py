@@ -111,6 +111,8 @@ class Claim(Record):
     stop_when_overdue: bool = False
     # Set where it holds this much of one GPU's memory, and others may hold the rest.
     share_mib: int | None = None
+    # How many GPUs a pending claim is about to get.
+    wanted_gpus: int = 0
     workspace: str | None = None
     ended_at: datetime | None = None
     end_reason: str | None = None
@@ -165,6 +167,10 @@ class Hit(Stored):
     worked: int = 0
     did_not_work: int = 0
 
+    def advice(self) -> str:
+        doubt = "" if self.verified else " (not verified on this pool)"
+        return f"Possibly this known {self.kind}{doubt}: {self.title}\n  {self.workaround}"
+
 
 class JobSpec(Stored):
     """What a submitted job asks for. Of its variables it has only the names."""
@@ -208,8 +214,8 @@ class JobSpec(Stored):
     interactive: bool = False
     partition: str | None = None
     sbatch_options: list[str] = Field(default_factory=list)
-    # The job whose workspace this one goes on in.
-    workspace_of: str | None = None
+    # A job that is submitted again goes on in the workspace that was made under this name.
+    workspace_owner: str | None = None
 
 
 class Run(Record):
@@ -269,6 +275,19 @@ class Run(Record):
     @property
     def is_queued(self) -> bool:
         return self.spec is not None and not self.launched
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Its host was asked to start it, and no answer is on record."""
+        return self.state == "unknown" and self.started_at is None and self.engine_id is None
+
+    @property
+    def may_need_starting(self) -> bool:
+        return self.is_queued or (self.spec is not None and self.is_unconfirmed)
+
+    @property
+    def follow_command(self) -> str:
+        return f"gpupool job wait {self.id}" if self.spec else f"gpupool run --request-id {self.id}"
 
     @property
     def has_ended(self) -> bool:

@@ -95,10 +95,15 @@ class Memory:
             self.storage = LocalFolder(self.folder)
 
     @property
+    def key(self) -> str:
+        """A folder's name for what this machine keeps about this memory."""
+        return hashlib.sha256(os.fsencode(self.location)).hexdigest()[:16]
+
+    @property
     def cache_folder(self) -> Path:
         """This account's own place for what can be rebuilt from this memory."""
         root = platformdirs.user_cache_path("gpupool")
-        folder = root / hashlib.sha256(os.fsencode(self.location)).hexdigest()[:16]
+        folder = root / self.key
         with suppress(OSError):  # Everything works without a cache.
             root.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.mkdir(mode=0o700, exist_ok=True)

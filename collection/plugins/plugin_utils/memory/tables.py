@@ -39,6 +39,11 @@ class Tables:
         self._numbers: dict[str, dict[object, str]] = {}
         self._last_number: dict[str, int] = {}
 
+    def copy(self) -> Tables:
+        """For trying changes out. Rows are shared, since a change replaces a row and never alters it."""
+        content = {name: dict(table) if isinstance(table, dict) else table for name, table in self.content.items()}
+        return Tables(content, self._damaged, self.stale)
+
     def rows(self, kind: type[Record]) -> list[Row]:
         """As stored and unchecked, for choosing a few of many; `checked` makes a record of one. Do not change them."""
         return list(self.content.get(kind.table, {}).values())

@@ -37,7 +37,7 @@ def refresh(context: Context, run: Run) -> Run:
     if run.launched and not run.has_ended:
         found = host_of(context, run).call(job_follow.wait, str(run.workspace), run.id, 0)
         run = record_job(context, run, found["job"])
-    return _with_suggestions(context, run)
+    return with_suggestions(context, run)
 
 
 def wait(
@@ -50,7 +50,7 @@ def wait(
     """Until the job has ended, which is then recorded. `meanwhile` is called now and then while it runs."""
     if not run.has_ended:
         run = record_job(context, run, watch(context, run, on_log, give_up, meanwhile))
-    return _with_suggestions(context, run)
+    return with_suggestions(context, run)
 
 
 def watch(
@@ -59,11 +59,13 @@ def watch(
     on_log: OnLog | None,
     give_up: Callable[[], bool],
     meanwhile: Callable[[], None] = lambda: None,
+    offsets: dict[str, int] | None = None,
+    patience: float = _POLL_SECONDS,
 ) -> dict[str, Any] | None:
-    """The job's last status. `on_log` gets every byte of each stream once, from its start."""
+    """The job's last status. `on_log` gets every byte of each stream once, from its start or from `offsets`."""
     host = host_of(context, run)
-    offsets = dict.fromkeys(STREAMS, 0) if on_log else None
-    patience = min(_POLL_SECONDS, run.backup_every_seconds or _POLL_SECONDS)
+    offsets = dict(offsets or dict.fromkeys(STREAMS, 0)) if on_log else None
+    patience = min(patience, run.backup_every_seconds or patience)
     lost_since = None
     while not give_up():
         try:
@@ -71,7 +73,7 @@ def watch(
         except Unreachable as error:
             lost_since = lost_since or time.monotonic()
             if time.monotonic() - lost_since > _RECONNECT_SECONDS:
-                raise Unreachable(f"{error}. Pick the job up again with: gpupool run --request-id {run.id}") from error
+                raise Unreachable(f"{error}. Pick the job up again with: {run.follow_command}") from error
             time.sleep(min(15, 1 + (time.monotonic() - lost_since) / 4))
             continue
         lost_since = None
@@ -80,19 +82,19 @@ def watch(
             for stream, chunk in chunks.items():
                 offsets[stream] += len(chunk)
                 on_log(stream, chunk)
-        if not found["job"] or found["job"]["state"] != "running":
+        if not found["job"] or found["job"]["state"] not in job_follow.UNENDED:
             # Only a full chunk means more to come: a process that the job left behind may write for ever.
             if all(len(chunk) < job_follow.CHUNK_BYTES for chunk in chunks.values()):
                 return dict(found["job"]) if found["job"] else None
         else:
             meanwhile()
             time.sleep(0.2 if chunks else 0)
-    raise PoolError(f"stopped waiting; pick the job up again with: gpupool run --request-id {run.id}")
+    raise PoolError(f"stopped waiting; pick the job up again with: {run.follow_command}")
 
 
 def confirm_launch(context: Context, run: Run) -> Run:
     """A start that got no answer either happened or did not; if not, the run is back to being set up."""
-    if run.state == "unknown" and (run := refresh(context, run)).started_at is None:
+    if run.state == "unknown" and (run := refresh(context, run)).started_at is None and not run.spec:
         return back_to_pending(context, run, "job.not_started")
     return run
 
@@ -118,9 +120,10 @@ def record_job(context: Context, run: Run, status: dict[str, Any] | None) -> Run
 
     def edit(transaction: Transaction) -> Run:
         current = transaction.first(Run, id=run.id)
-        if current and current.has_ended:
+        is_elsewhere = current and (current.server_id, current.workspace) != (run.server_id, run.workspace)
+        if current and (current.has_ended or (is_elsewhere and (current.launched or job is None))):
             return current
-        updated = with_job(current or run, job)
+        updated = with_job(run if is_elsewhere or not current else current, job)
         if current:
             transaction.save(updated, "job.update", state=updated.state, exit_code=updated.exit_code)
         return updated
@@ -128,8 +131,8 @@ def record_job(context: Context, run: Run, status: dict[str, Any] | None) -> Run
     return context.change(edit)
 
 
-def _with_suggestions(context: Context, run: Run) -> Run:
-    if run.state not in ("failed", "lost") or run.suggestions is not None:
+def with_suggestions(context: Context, run: Run) -> Run:
+    if run.state not in ("failed", "lost") or run.suggestions is not None or run.workspace is None:
         return run
     # Late, since only a failed job needs it.
     from ..search.ask import ADVICE, search

@@ -4,33 +4,56 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from ...module_utils import job_start
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ..claims.holding import own_active_claim
 from ..context import Context
 from ..environments.models import Environment, EnvironmentRequest
-from ..memory.records import Claim, Run
+from ..memory.records import Claim, JobSpec, Run, Server
 from ..memory.store import Transaction
 from ..names import check_variable, unset_variable
+from ..quotas.admission import server_takes_job
 from ..workspaces.environment import prepare_environment
 from .follow import back_to_pending, record_job
 from .registry import find_run
 
 # These describe a machine; the controller's values would break the job or unpin it.
-_HOST_SPECIFIC = {"PATH", "HOME", "USER", "SHELL", "PWD", "CUDA_VISIBLE_DEVICES", "SSH_AUTH_SOCK", "VIRTUAL_ENV"}
+_HOST_SPECIFIC = re.compile(
+    "PATH|HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|HOSTNAME|DISPLAY|XDG_RUNTIME_DIR|(CUDA|NVIDIA)_VISIBLE_DEVICES"
+    "|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|VIRTUAL_ENV|CONDA_(PREFIX|DEFAULT_ENV|EXE)|PYTHONHOME"
+)
+# The controller's own values name its folders, but a value that is typed is meant for the host.
+_NOT_INHERITED = {"LD_LIBRARY_PATH", "LD_PRELOAD", "CUDA_HOME", "TMPDIR"}
 
 
 def job_variables(forwarded: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
     """The values of `forwarded` are read here and go to the job alone; no record or log has them."""
     for name in [*forwarded, *given]:
-        if check_variable(name) in _HOST_SPECIFIC:
+        if _HOST_SPECIFIC.fullmatch(check_variable(name)):
             raise BadInput(f"{name} belongs to the host and cannot be forwarded")
     for name in forwarded:
+        if name in _NOT_INHERITED:
+            raise BadInput(f"{name} names folders of this machine; give the host's value, as {name}=VALUE")
         if name not in os.environ:
             raise BadInput(f"{unset_variable(name)} cannot be forwarded: it is not set")
     return {name: os.environ[name] for name in forwarded} | dict(given)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a job is about to start, and with what."""
+
+    server: Server
+    claim: Claim | None
+    workspace: str
+    environment: Environment
+    command: list[str]
+    cwd: str | None = None
 
 
 def launch(
@@ -41,50 +64,73 @@ def launch(
     if claim.workspace is None:
         raise BadInput(f"the claim {claim.id} has no workspace yet; set one up first")
     server = context.server(claim.server_id)
-    login = context.login(server)
     environment = environment or prepare_environment(context, server.name, EnvironmentRequest())
-    placed = {"server_id": server.id, "server": server.name, "account": login.account, "claim_id": claim.id}
-    placed_run = run.model_copy(
-        update={
-            **placed,
-            **claim.model_dump(include={"gpus", "workspace"}),
-            **environment.model_dump(include={"installed", "versions", "warnings"}),
-            "state": "unknown",
-        }
-    )
-
-    def place(transaction: Transaction) -> Run:
-        current = find_run(context, run.id, transaction) or run
-        if current.started_at or current.has_ended:
-            return current
-        # The host starts an id once in each workspace, so an id may not have two claims that could start it.
-        if current.claim_id not in (None, claim.id) and (
-            current.launched or transaction.first(Claim, id=current.claim_id)
-        ):
-            raise Held(f"the job of {run.id} is already being started on {current.server}, under {current.claim_id}")
-        transaction.save(placed_run, "job.start")
-        return placed_run
-
-    # On record before the host is asked, so that a job whose answer is lost can still be found.
-    if (recorded := context.change(place)) is not placed_run or context.dry_run:
-        return recorded
-    job = {
-        **run.model_dump(include={"id", "command"}),
-        **environment.model_dump(include={"python", "bin", "use_lock"}),
-        "workspace": claim.workspace,
-        "claim_id": claim.id,
-        "lease_dir": server.lease_dir,
-        "data_root": login.data_root,
-        "variables": {**_merged(environment.variables, variables), **_job_contract(placed_run, claim.workspace)},
-    }
+    site = Site(server, claim, claim.workspace, environment, run.command)
+    placed, is_to_start = record_launch(context, run, site)
+    if not is_to_start:
+        return placed
     try:
-        status = context.host(server).call(job_start.start, job)
+        status = context.host(server).call(job_start.start, job_for_host(context, placed, site, variables))
     except Unreachable as error:
-        raise Unreachable(f"{error}. The job may have started; see: gpupool run --request-id {run.id}") from error
+        raise Unreachable(f"{error}. The job may have started; see: {run.follow_command}") from error
     except PoolError:
         back_to_pending(context, run, "job.refused")
         raise
-    return record_job(context, placed_run, status)
+    return record_job(context, placed, status)
+
+
+def record_launch(context: Context, run: Run, site: Site) -> tuple[Run, bool]:
+    """On record before the host is asked, so that a job whose answer is lost can still be found.
+
+    False where the job has started, ended, or been held or moved meanwhile.
+    """
+    server, claim_id = site.server, site.claim and site.claim.id
+    update = {
+        **site.environment.model_dump(include={"installed", "versions", "warnings"}),
+        "server_id": server.id,
+        "server": server.name,
+        "account": context.login(server).account,
+        "claim_id": claim_id,
+        "gpus": site.claim.gpus if site.claim else [],
+        "workspace": site.workspace,
+        "cwd": site.cwd,
+        "state": "unknown",
+        "handed_over": run.engine != "plain",
+        "reason": None,
+    }
+
+    def place(transaction: Transaction) -> tuple[Run, bool]:
+        current = find_run(context, run.id, transaction) or run
+        is_amended = not current.launched and (current.held or (current.queue, current.spec) != (run.queue, run.spec))
+        if current.started_at or current.engine_id or current.has_ended or is_amended:
+            return current, False
+        # The host starts an id once in each workspace, so an id may not have two places that could start it.
+        is_elsewhere = (current.server_id, current.claim_id) not in ((None, None), (server.id, claim_id))
+        if is_elsewhere and (current.launched or transaction.first(Claim, id=current.claim_id)):
+            under = f", under {current.claim_id}" if current.claim_id else ""
+            raise Held(f"the job of {run.id} is already being started on {current.server}{under}")
+        takes_turn = run.spec and not (site.claim or run.spec.cluster or current.launched)
+        if takes_turn and (refusal := server_takes_job(transaction, server, run.id)):
+            raise Held(f"{server.name}: {refusal}")
+        placed = (current if run.spec else run).model_copy(update=update)
+        transaction.save(placed, "job.start")
+        return placed, not context.dry_run
+
+    return context.change(place)
+
+
+def job_for_host(context: Context, run: Run, site: Site, variables: Mapping[str, str]) -> dict[str, Any]:
+    spec = run.spec or JobSpec()
+    return {
+        **run.model_dump(include={"id", "workspace", "cwd", "claim_id", "gpus"}),
+        **site.environment.model_dump(include={"python", "bin", "use_lock"}),
+        **spec.model_dump(include={"record", "interactive"}),
+        "command": site.command,
+        "time_limit": spec.time_limit_seconds,
+        "lease_dir": site.server.lease_dir,
+        "data_root": context.login(site.server).data_root,
+        "variables": {**_merged(site.environment.variables, variables), **_job_contract(run, site)},
+    }
 
 
 def _merged(activation: Mapping[str, str], chosen: Mapping[str, str]) -> dict[str, str]:
@@ -97,14 +143,12 @@ def _merged(activation: Mapping[str, str], chosen: Mapping[str, str]) -> dict[st
     return {**activation, **chosen, **joined}
 
 
-def _job_contract(run: Run, workspace: str) -> dict[str, str]:
-    folders = {
-        f"GPUPOOL_{part.upper()}": posixpath.join(workspace, part) for part in ("output", "logs", "datasets", "models")
-    }
-    # UUIDs, because CUDA's order of mixed cards differs from nvidia-smi's.
-    return {
-        **folders,
-        "GPUPOOL_WORKSPACE": workspace,
-        "GPUPOOL_RUN": run.id,
-        "CUDA_VISIBLE_DEVICES": ",".join(run.gpus),
-    }
+def _job_contract(run: Run, site: Site) -> dict[str, str]:
+    parts = ("output", "logs", "datasets", "models")
+    variables = {f"GPUPOOL_{part.upper()}": posixpath.join(site.workspace, part) for part in parts}
+    variables |= {"GPUPOOL_WORKSPACE": site.workspace, "GPUPOOL_RUN": run.id}
+    if run.engine == "plain":  # UUIDs, because CUDA's order of mixed cards differs from nvidia-smi's.
+        variables["CUDA_VISIBLE_DEVICES"] = ",".join(run.gpus)
+    if site.claim and site.claim.share_mib:
+        variables["GPUPOOL_SHARE_MIB"] = str(site.claim.share_mib)
+    return variables

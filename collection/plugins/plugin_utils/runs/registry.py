@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ...module_utils.errors import BadInput, Held
 from ..context import Context
-from ..memory.records import Backup, Hit, JobState, Run, Server, new_id
+from ..memory.records import Backup, Cause, Hit, JobState, Run, Server, new_id
 from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..names import check_name, check_text
@@ -28,6 +28,8 @@ class RunResult(BaseModel):
     command: list[str]
     state: JobState
     exit_code: int | None
+    reason: str | None
+    cause: Cause | None
     server: str | None
     claim_id: str | None
     gpus: list[str]
@@ -50,14 +52,13 @@ class RunResult(BaseModel):
             "succeeded": "succeeded",
         }.get(self.state, f"is {self.state}")
         said = [f"Run {self.id}{f' on {self.server}' if self.server else ''} {outcome}."]
+        if self.reason:
+            said.append(f"Reason: {self.reason}")
         if self.backup:
             said.append(f"Output and logs: {self.backup.address}")
         elif self.state == "running":
             said.append(f"Follow it and collect its output with: gpupool run --request-id {self.id}")
-        for hit in self.suggestions:
-            doubt = "" if hit.verified else " (not verified on this pool)"
-            said.append(f"Possibly this known {hit.kind}{doubt}: {hit.title}\n  {hit.workaround}")
-        return "\n".join(said)
+        return "\n".join([*said, *(hit.advice() for hit in self.suggestions)])
 
 
 def find_run(context: Context, run_id: str, state: Tables | None = None) -> Run | None:
@@ -76,6 +77,22 @@ def is_closed(context: Context, run: Run) -> bool:
     return run.has_ended and not context.state().first(Run, id=run.id)
 
 
+def check_command(command: Sequence[str]) -> None:
+    if any("\0" in word for word in command) or sum(map(len, command)) > _LONGEST_COMMAND:
+        raise BadInput(f"a command may have up to {_LONGEST_COMMAND:,} characters, and no NUL")
+
+
+def check_repeat(context: Context, run: Run, command: Sequence[str]) -> None:
+    """A request id stands for one agent's one command."""
+    if run.agent != context.agent:
+        raise Held(f"the request id {run.id} belongs to {run.agent}, and you are {context.agent}")
+    if (run.launched or run.spec) and command and list(command) != run.command:
+        verb = "ran" if run.launched else "stands for"
+        raise BadInput(
+            f"the request id {run.id} already {verb} `{shlex.join(run.command)}`; use a new id for a new command"
+        )
+
+
 def open_run(
     context: Context, run_id: str | None, name: str | None, command: Sequence[str], saving: dict[str, Any] | None = None
 ) -> tuple[Run, bool]:
@@ -83,19 +100,16 @@ def open_run(
 
     `saving` has the run's fields that say how it is backed up.
     """
-    if any("\0" in word for word in command) or sum(map(len, command)) > _LONGEST_COMMAND:
-        raise BadInput(f"a command may have up to {_LONGEST_COMMAND:,} characters, and no NUL")
+    check_command(command)
     request_id = check_name("request id", run_id) if run_id else new_id("run")
 
     def edit(transaction: Transaction) -> tuple[Run, bool]:
         run = find_run(context, request_id, transaction) if run_id else None
-        if run and run.agent != context.agent:
-            raise Held(f"the request id {run.id} belongs to {run.agent}, and you are {context.agent}")
+        if run:
+            check_repeat(context, run, command)
+        if run and run.is_queued:
+            raise BadInput(f"{run.id} is a job that waits in a queue; follow it with: {run.follow_command}")
         if run and run.launched:
-            if command and list(command) != run.command:
-                raise BadInput(
-                    f"the request id {run.id} already ran `{shlex.join(run.command)}`; use a new id for a new command"
-                )
             return run, False
         is_same = run and list(command) == run.command and name in (None, run.name)
         if run and is_same and run == run.model_copy(update=saving):
@@ -132,6 +146,8 @@ def forget_run(context: Context, run_id: str, force: bool = False) -> bool:
             return False
         if not force and run.agent != context.agent:
             raise Held(f"the run {run.id} belongs to {run.agent}; forcing it is possible, and audited")
+        if run.is_queued:
+            raise BadInput(f"{run.id} has not started; take it out of its queue with: gpupool job cancel {run.id}")
         if not force and run.launched and not run.has_ended:
             raise Held(f"the job of {run.id} was last seen {run.state}; wait for it, or force this (the job goes on)")
         transaction.archive(

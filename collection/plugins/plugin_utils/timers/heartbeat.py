@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 from datetime import datetime, timedelta
 
 from ..context import Context
-from ..memory.records import Claim, Login, Record, Run, Server
+from ..memory.records import Claim, Record, Run, Server
 from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..quantities import minutes_until, spell_minutes
@@ -47,6 +46,10 @@ def record_tick(context: Context) -> None:
     context.change(edit)
 
 
+def recent_ticks(state: Tables, now: datetime) -> list[Heartbeat]:
+    return [beat for beat in state.all(Heartbeat) if now - beat.time <= _LATELY]
+
+
 def timed_servers(state: Tables) -> list[Server]:
     claimed = {claim.server_id for claim in _timed_claims(state)}
     return [each for each in state.all(Server) if not each.retired_at and (each.expires_at or each.id in claimed)]
@@ -55,10 +58,12 @@ def timed_servers(state: Tables) -> list[Server]:
 def tick_warnings(context: Context, state: Tables) -> list[str]:
     """A tick counts only for the servers and claims that its login can handle."""
     now, beats, claims, runs = context.now(), state.all(Heartbeat), _timed_claims(state), state.all(Run)
-    recent = [beat for beat in beats if now - beat.time <= _LATELY]
+    recent = recent_ticks(state, now)
 
     def is_tended(server: Server) -> bool:
-        logins = list(filter(None, (_login_of(context, beat, server) for beat in recent)))
+        logins = list(
+            filter(None, (context.acting_as(beat.agent, beat.controller).find_login(server) for beat in recent))
+        )
         return bool(logins) and all(
             any(can_handle(login, server, claim, runs) for login in logins)
             for claim in claims
@@ -83,9 +88,3 @@ def tick_warnings(context: Context, state: Tables) -> list[str]:
 
 def _timed_claims(state: Tables) -> list[Claim]:
     return [claim for claim in state.all(Claim, state="active") if claim.expires_at]
-
-
-def _login_of(context: Context, beat: Heartbeat, server: Server) -> Login | None:
-    theirs = copy.copy(context)
-    theirs.agent, theirs.controller = beat.agent, beat.controller
-    return theirs.find_login(server)

@@ -30,7 +30,7 @@ def why_kept(claim: Claim, seen: Observation, runs: list[Run]) -> str | None:
     if seen.hardware.gpu_error or not set(claim.gpus) <= set(seen.uuids):
         return "the state of its GPUs is unknown"
     busy = [str(gpu.index) for gpu in seen.hardware.gpus if gpu.busy and gpu.uuid in claim.gpus]
-    return f"GPU {','.join(busy)} is busy" if busy else None
+    return f"GPU {','.join(busy)} is busy" if busy and seen.shows_work(lease) else None
 
 
 def stop_job(context: Context, server: Server, claim: Claim, run: Run, grace: float) -> Stopped | None:

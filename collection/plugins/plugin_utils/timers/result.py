@@ -22,6 +22,13 @@ class Stopped(BaseModel):
     killed: bool = Field(default=False, description="Some process outlasted the grace period")
 
 
+class Dispatch(BaseModel):
+    id: str
+    server: str | None
+    agent: str
+    reason: str | None = None
+
+
 class Failure(BaseModel):
     server: str
     step: str
@@ -34,9 +41,12 @@ class Failure(BaseModel):
 class TickResult(BaseModel):
     time: datetime
     backups: list[Backup] = Field(default_factory=list, description="Made or indexed by this pass")
+    started: list[Dispatch] = Field(default_factory=list, description="Jobs that left their queue")
+    given_up: list[Dispatch] = Field(default_factory=list, description="Waiting jobs that will never start")
     stopped: list[Stopped] = Field(default_factory=list)
     closed: list[str] = Field(default_factory=list, description="Runs that have left the live state")
     released: list[ClaimView] = Field(default_factory=list)
+    claimed: list[ClaimView] = Field(default_factory=list, description="Reservations whose start has come")
     retired: list[str] = Field(default_factory=list)
     deferred: list[str] = Field(default_factory=list, description="Servers on which another tick is at work")
     warnings: list[str] = Field(default_factory=list)
@@ -49,10 +59,13 @@ class TickResult(BaseModel):
 
     def actions(self) -> list[str]:
         return [
+            *(f"{each.server}: started {each.id} of {each.agent}" for each in self.started),
+            *(f"gave up {each.id} of {each.agent}: {each.reason}" for each in self.given_up),
             *(f"{each.server}: stopped {each.id} of {each.agent}" for each in self.stopped),
             *(f"{each.server}: saved {each.id} ({each.scope}) to {each.address}" for each in self.backups),
             *(f"closed the run {each}" for each in self.closed),
             *(f"{each.server}: released {each.id}, {each.task!r} of {each.agent}" for each in self.released),
+            *(f"{each.server}: claimed {each.id}, {each.task!r}, for {each.agent}" for each in self.claimed),
             *(f"{each}: retired" for each in self.retired),
         ]
 

@@ -38,7 +38,8 @@ def retire(context: Context, server: Server, is_gone: bool, result: TickResult) 
         transaction.save(retired, "server.retire")
         if not is_gone:
             return current.retired_at is None, [], []
-        claims, runs = transaction.all(Claim, server_id=server.id), transaction.all(Run, server_id=server.id)
+        claims = transaction.all(Claim, server_id=server.id)
+        runs = [run for run in transaction.all(Run, server_id=server.id) if not run.is_queued]
         close_work(transaction, server, "its server expired", "run.lose", now)
         return current.retired_at is None, claims, runs
 

@@ -10,9 +10,10 @@ from ...module_utils.errors import BadInput
 from ..context import Context
 from ..memory.expiry import expiry_warnings
 from ..memory.records import Server
+from ..queues.dispatch import dispatch
 from ..status.reconcile import observe_and_reconcile
 from .heartbeat import record_tick
-from .result import TickResult
+from .result import Dispatch, TickResult
 from .visit import Visit
 
 DEFAULT_GRACE_SECONDS = 30
@@ -21,7 +22,7 @@ _MOST_AT_ONCE = 128
 
 
 def tick(context: Context, names: Sequence[str] = (), grace: float = DEFAULT_GRACE_SECONDS) -> TickResult:
-    """Warn, stop, evacuate, back up, release and retire, on the named servers or all.
+    """Dispatch, warn, stop, evacuate, back up, release and retire, on the named servers or all.
 
     Raises only if the memory cannot be used. What fails on a server is in the result's `failures`.
     """
@@ -40,8 +41,23 @@ def tick(context: Context, names: Sequence[str] = (), grace: float = DEFAULT_GRA
             observe_and_reconcile(context, state, [])  # For runs that never got a server.
     servers.sort(key=lambda server: server.expires_at.timestamp() if server.expires_at else math.inf)
     visits = [Visit(context, server, state, grace) for server in servers]
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
+    only_on = [server.name for server in servers] if names else []
+    with ThreadPoolExecutor(_MOST_AT_ONCE + 1) as workers:
+        # Side by side: a long copy must not keep GPUs idle, nor a long install put off an evacuation.
+        dispatched = workers.submit(_dispatch, context, only_on)
         for outcome in workers.map(Visit.carry_out, visits):
             result.add(outcome)
+        result.add(dispatched.result())
+    if (result.stopped or result.released) and not context.dry_run:
+        result.add(_dispatch(context, only_on))
     result.warnings = list(dict.fromkeys(result.warnings + expiry_warnings(context, servers)))
+    return result
+
+
+def _dispatch(context: Context, only_on: list[str]) -> TickResult:
+    result = TickResult(time=context.now())
+    with result.attempt("the queues", "dispatching"):
+        done = dispatch(context, only_on)
+        result.started = [Dispatch.model_validate(job, from_attributes=True) for job in done.started]
+        result.given_up = [Dispatch.model_validate(job, from_attributes=True) for job in done.given_up]
     return result

@@ -10,6 +10,7 @@ from ..backups.evacuate import evacuate_if_due, in_last_hour
 from ..backups.interval import save_if_due
 from ..backups.protection import follow_protection, salvage
 from ..claims.holding import release_overdue
+from ..claims.reserving import activate_due
 from ..context import Context
 from ..disks.records import DiskMount
 from ..disks.unmount import unmount_disk
@@ -78,6 +79,9 @@ class Visit:
             result.saved(*follow_protection(context, server))
         if self.login and self.seen.online:
             self._tend(self.login)
+        if not self.obstacle:
+            with result.attempt(server.name, "turning reservations into claims"):
+                result.claimed += [each for each in activate_due(context, server, result.warnings) if each.changed]
         if is_unsettled and has_expired(server, context.now()):
             retire(context, server, is_gone, result)
 

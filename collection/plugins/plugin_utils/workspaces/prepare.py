@@ -45,8 +45,9 @@ def prepare_workspace(
     datasets: Sequence[str] = (),
     models: Sequence[str] = (),
     resume_from: str | None = None,
+    owner: str | None = None,
 ) -> Workspace:
-    """A claim has one workspace; without a claim, an agent has one for each name. Nothing is ever deleted."""
+    """An `owner` has one workspace, else a claim has, else an agent has one for each name. Nothing is ever deleted."""
     server = context.server(server_name)
     login = context.login(server)
     claim = claim_on(context, server, claim_reference)
@@ -72,7 +73,7 @@ def prepare_workspace(
             login.data_root,
             slug(name),
             f"{(claim.created_at if claim else context.now()).astimezone():%Y%m%d_%H%M%S}",
-            claim.id if claim else claim_reference or f"{server.id} {context.agent}",
+            owner or (claim.id if claim else claim_reference or f"{server.id} {context.agent}"),
             claim.workspace if claim else None,
             links,
             context.dry_run,

@@ -1,0 +1,177 @@
+"""Starting one submitted job where the scheduler has put it: claim, set up, hand to its engine."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from ...module_utils import engine_ray, engine_slurm, job_control, job_orders, job_runner, job_start
+from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
+from ..claims import take
+from ..claims.holding import own_active_claim, release
+from ..claims.request import ClaimRequest
+from ..context import Context
+from ..environments.models import Environment, EnvironmentRequest
+from ..hosts.host import as_program
+from ..memory.records import Claim, Run, Server
+from ..memory.store import Transaction
+from ..paths.translate import Translator, translator
+from ..ray import jobs as ray
+from ..runs.follow import host_of, record_job
+from ..runs.launch import Site, job_for_host, record_launch
+from ..slurm import jobs as slurm
+from ..status.observe import Observation
+from ..workspaces.environment import prepare_environment
+from ..workspaces.prepare import prepare_workspace
+from .needs import spec_of
+from .own_environment import own_environment
+from .spool import Spool
+from .terminal import attach
+
+_Start = Callable[[dict[str, Any]], dict[str, Any] | None]
+_STARTS: dict[str, _Start] = {"plain": job_start.start, "ray": engine_ray.start, "slurm": engine_slurm.start}
+_SETTINGS = {"ray": ray.settings, "slurm": slurm.settings}
+_UNPLACED: dict[str, object] = {
+    **dict.fromkeys(("server_id", "server", "account", "claim_id", "workspace", "cwd")),
+    "state": "pending",
+    "handed_over": False,
+    "gpus": [],
+}
+
+
+class CannotStart(PoolError):
+    """The job has not started, and trying again would not help."""
+
+    def __init__(self, error: PoolError) -> None:
+        super().__init__(str(error))
+        self.error = error
+
+
+def start_job(
+    context: Context,
+    job: Run,
+    server_name: str,
+    request: ClaimRequest | None,
+    seen: dict[str, Observation] | None = None,
+) -> Run:
+    """Call it as the job's agent, during the job's turn. Any error but `CannotStart` leaves it for another try."""
+    server, spool = context.server(server_name), Spool(context, job.id)
+    reference = take.claim(context, request, seen=seen).id if request else spec_of(job).claim
+    try:
+        site = _set_up(context, job, server, reference, spool)
+        placed, is_to_start = record_launch(context, job, site)
+    except PoolError as error:
+        release_unused_claims(context, job.id)
+        is_passing = isinstance(error, Unreachable) or (isinstance(error, Held) and not spec_of(job).claim)
+        raise error if is_passing else CannotStart(error) from None
+    if is_to_start:
+        placed = record_job(context, placed, _hand_over(context, placed, site, spool))
+    if not placed.may_need_starting:
+        spool.discard()
+    release_unused_claims(context, job.id)
+    return placed
+
+
+def engine_settings(context: Context, job: Run, server: Server) -> dict[str, Any] | None:
+    """Raises `BadInput` for what the job's engine cannot do."""
+    return _SETTINGS[job.engine](context, job, server) if job.engine in _SETTINGS else None
+
+
+def settle_start(context: Context, job: Run) -> Run:
+    """After a start that got no answer. A job with a claim of its own then waits again; others keep their server."""
+    server = context.server(str(job.server_id))
+    claim_id = None if spec_of(job).claim else job.claim_id
+    status = host_of(context, job).call(job_orders.withdraw, str(job.workspace), job.id, server.lease_dir, claim_id)
+    if status or not claim_id:
+        return record_job(context, job, status)
+
+    def edit(transaction: Transaction) -> Run:
+        current = transaction.first(Run, id=job.id)
+        if current and current.is_unconfirmed and current.claim_id == claim_id:
+            transaction.save(current := current.model_copy(update=_UNPLACED), "job.not_started")
+        return current or job
+
+    waiting = context.change(edit)
+    release(context, claim_id)
+    return waiting
+
+
+def release_unused_claims(context: Context, job_id: str) -> None:
+    """Those taken for the job under which nothing runs. One that this misses lapses by itself."""
+    state = context.state()
+    job = state.first(Run, id=job_id)
+    in_use = job.claim_id if job and job.launched and not job.has_ended else None
+    for claim in state.all(Claim, run_id=job_id, state="active"):
+        if claim.id != in_use:
+            with suppress(PoolError):
+                release(context.acting_as(claim.agent), claim.id)
+
+
+def _set_up(context: Context, job: Run, server: Server, reference: str | None, spool: Spool) -> Site:
+    spec = spec_of(job)
+    engine_settings(context, job, server)
+    paths = translator(context, server, str(job.controller))
+    context.report(f"{server.name}: setting up {job.id}")
+    workspace = prepare_workspace(
+        context,
+        server.name,
+        job.name,
+        reference,
+        spool.as_submitted(spec.src, spec) if spec.src else None,
+        spec.exclude,
+        spec.datasets,
+        spec.models,
+        owner=spec.workspace_owner,
+    )
+    environment = _environment(context, job, server, reference, spool, paths, workspace.src)
+    if spec.cwd:
+        login = context.login(server)
+        cwd = login.resolve(spec.cwd) if spec.cwd[0] == "~" else paths.to_host(spec.cwd) or spec.cwd
+        cwd = posixpath.normpath(posixpath.join(workspace.src, cwd))
+    else:
+        cwd = None if spec.src or not spec.submitted_from else paths.to_host(spec.submitted_from)
+    claim = own_active_claim(context, reference) if reference else None
+    command = paths.words(job.command) if spec.translate else job.command
+    return Site(server, claim, workspace.path, environment, command, cwd)
+
+
+def _environment(
+    context: Context, job: Run, server: Server, claim: str | None, spool: Spool, paths: Translator, source_dir: str
+) -> Environment:
+    spec = spec_of(job)
+    name = spec.environment or (ray.default_environment(context, spec.cluster) if spec.cluster else None)
+    if name and "/" in name:
+        return own_environment(context, server, paths.to_host(name) or name)
+    request = EnvironmentRequest(
+        **spec.model_dump(include={"packages", "extras", "conda_packages", "installer", "on_conflict"}),
+        requirements=[spool.as_submitted(path, spec) for path in spec.requirements],
+        name=name,
+        source_root=spool.as_submitted(spec.src, spec) if spec.src else None,
+        source_dir=source_dir if spec.src else None,
+    )
+    return prepare_environment(context, server.name, request, claim)
+
+
+def _hand_over(context: Context, job: Run, site: Site, spool: Spool) -> dict[str, Any] | None:
+    host, is_interactive = context.host(site.server), spec_of(job).interactive
+    try:
+        order = job_for_host(context, job, site, spool.variables())
+        if is_interactive or job.engine != "plain":
+            order |= {"engine": engine_settings(context, job, site.server), "runner": as_program(job_runner.run)}
+        if not is_interactive:
+            return host.call(_STARTS[job.engine], order)
+        argv = host.call(engine_slurm.interactive_argv if job.engine == "slurm" else job_runner.stage, order)
+    except PoolError as error:
+        # An engine that fails may have taken the job all the same.
+        is_final = isinstance(error, BadInput) or (job.engine == "plain" and type(error) is PoolError)
+        raise CannotStart(error) if is_final else error from None
+    spool.discard()
+    attach(context, site.server, argv)
+    status = host.call(job_control.status, site.workspace, job.id)
+    if status and status["state"] in ("succeeded", "failed", "cancelled", "lost"):
+        return status
+    # Its terminal is gone, and nobody can come back to it.
+    host.call(job_runner.unstage, order["data_root"], job.id)
+    return host.call(job_orders.cancel, site.workspace, job.id, 10)
