@@ -70,3 +70,17 @@ def test_the_modules_converge_and_honour_check_mode(user):
     assert changed == [True, True, False, True] and '+    "max_gpus": 0' in output
     assert (listed["max_gpus"], listed["max_duration_seconds"]) == (0, 7200)
     assert list_quotas(user.context()) == []
+
+
+def test_submitted_jobs_wait_for_their_turn_and_for_the_quota(user, host):
+    gate = host.home / "gate"
+    user.json("server", "set", "one", "--one-job-at-a-time")
+    first = user.json("job", "submit", "one", "--", "sh", "-c", f"until [ -e {gate} ]; do sleep 0.1; done")
+    second = user.json("job", "submit", "one", "--", "true")
+    assert second["state"] == "pending" and f"one job at a time, and {first['id']}" in second["reason"]
+    set_quota(user.context(), max_gpus=1)
+    user.json("server", "set", "one", "--many-jobs")
+    user.json("tick")
+    assert "quota of ada" in user.json("job", "show", second["id"])["reason"]
+    gate.touch()
+    assert [user.json("job", "wait", job["id"])["state"] for job in (first, second)] == ["succeeded"] * 2
