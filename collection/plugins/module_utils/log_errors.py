@@ -15,7 +15,8 @@ Found = Dict[str, Any]
 _FRAME = re.compile(r'\s*File "(.*)", line (\d+)(?:, in (\S+))?')
 _RAISED = re.compile(r"[A-Za-z_][\w.<>]*(?:\(\w+\))?(?::|$)")
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
-_EXCUSED = re.compile(r"Exception ignored|--- Logging error|\bWARN(?:ING)?\b.*(?i:error|exception|fail)")
+_IGNORED = re.compile("Exception ignored|--- Logging error")
+_WARNED = re.compile(r"\bWARN(?:ING)?\b")
 # The traceback of an exception that nothing caught starts where its process does.
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_bootstrap_inner")
 _CONTEXT_LINES = 7
@@ -35,7 +36,19 @@ class _Source:
         # Of the traceback that is being read.
         self.opened_at: int | None = None
         self.top: tuple[str, int, str] | None = None
-        self.is_excused = self.is_chained = False
+        self.heading = ""
+        self.is_chained = False
+        # What a logger puts before each of its lines, such as the time.
+        self.margin: re.Pattern[str] | None = None
+
+    def without_margin(self, text: str) -> str:
+        before, header, _ = text.partition(TRACEBACK)
+        if header and before.endswith(" ") and len(before) < 200:
+            self.margin = re.compile(r"\d+".join(map(re.escape, re.split(r"\d+", before[:-1]))) + "(?: |$)")
+        margin = self.margin and self.margin.match(text)
+        if not (margin or self.opened_at):
+            self.margin = None
+        return text[margin.end() :] if margin else text
 
 
 class ErrorReader:
@@ -55,19 +68,19 @@ class ErrorReader:
 
     def read(self, number: int, line: str) -> None:
         name, text = log_lines.split_source(line)
-        if not text.strip():
-            return
         if name not in self._sources and len(self._sources) >= _MOST_SOURCES:
             # Those with nothing to remember make room.
             self._sources = {key: each for key, each in self._sources.items() if each.standing or each.opened_at}
         source = self._sources.get(name) or _Source()
         if len(self._sources) < _MOST_SOURCES:
             self._sources[name] = source
+        if not (text := source.without_margin(text)):
+            return
         if source.opened_at and number - source.opened_at > _LONGEST_TRACEBACK:
             source.opened_at = None
         if TRACEBACK in text:
             source.opened_at, source.top, source.lines_to_add = number, None, 0
-            source.is_excused = bool(source.recent and _EXCUSED.search(source.recent[-1]))
+            source.heading = source.recent[-1] if source.recent else ""
             text = text[text.index(TRACEBACK) :]
         elif text.startswith(_CHAINED):
             source.is_chained, source.lines_to_add = source.latest is not None, 0
@@ -90,17 +103,19 @@ class ErrorReader:
         root = source.latest if source.is_chained else None
         source.is_chained = False
         if root and root["kind"] != WRAPPER:
-            root.update(led_to=text, deadly=found["deadly"])
+            self._survived = {key: each for key, each in self._survived.items() if each is not root}
+            root["went_on"] = False  # It was passed on after all.
+            root.update(led_to=text if text != root["text"] else None, deadly=found["deadly"])
             found = root
-        earlier = source.standing.get(RAISED)
-        if earlier and earlier is not found and found["kind"] == RAISED and _outlived(earlier, found, source.top):
-            self._survive(source.standing.pop(RAISED))
         found["top"] = source.top
-        if source.is_excused:
-            source.latest = found
-            self._survive(found, deadly=False)
-        else:
-            self._stand(source, found)
+        if _IGNORED.search(source.heading) or (_WARNED.search(source.heading) and not found["deadly"]):
+            source.latest, found["deadly"] = found, False
+            self._survive(found)
+            return
+        earlier = source.standing.get(RAISED)
+        if earlier and earlier is not found and found["kind"] == RAISED and _outlived(earlier, found):
+            self._survive(source.standing.pop(RAISED))
+        self._stand(source, found)
 
     def _read_plain(self, source: _Source, name: str, number: int, text: str) -> None:
         # An indented line under a frame or a warning is source code.
@@ -128,9 +143,9 @@ class ErrorReader:
         if found["kind"] in (RAISED, LOGGED):
             self.last = found
 
-    def _survive(self, found: Found, deadly: bool = True) -> None:
+    def _survive(self, found: Found) -> None:
         """Of those that ended a process the last is kept, and of the others the first."""
-        found.update(went_on=True, deadly=found["deadly"] and deadly)
+        found["went_on"] = True
         key = found["kind"], found["deadly"]
         if found["deadly"] or key not in self._survived:
             self._survived[key] = found
@@ -154,8 +169,9 @@ def _found(source: _Source, name: str, number: int, text: str, kind: str) -> Fou
     return {"line": number, "text": text.strip(), "source": name, "kind": kind, "excerpt": excerpt, **blank}
 
 
-def _outlived(earlier: Found, later: Found, top: tuple[str, int, str] | None) -> bool:
+def _outlived(earlier: Found, later: Found) -> bool:
     """Whether two tracebacks show that the first was caught, although any progress went to the other stream."""
-    if not (earlier["top"] and top and later["deadly"]):
+    first, second = earlier["top"], later["top"]
+    if not (first and second and later["deadly"]):
         return False
-    return not earlier["deadly"] or (earlier["top"][0] == top[0] and earlier["top"][1] < top[1])
+    return not earlier["deadly"] or (first[0] == second[0] and first[1] < second[1])

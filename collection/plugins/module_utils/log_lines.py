@@ -13,7 +13,7 @@ CUES = (
     *("error", "exception", "traceback", "fatal", "critical", "fail", "killed", "abort", "panic", "segmentation"),
     *("core dumped", "illegal", "not found", "no such", "denied", "no space", "quota", "out of memory", "oom-kill"),
     *("oom_kill", "undefined", "terminate called", "watchdog", "nccl warn", "cannot", "can't", "could not", "unable"),
-    *("interrupt", "unbound", "bad interpreter", "错误", "失败"),
+    *("interrupt", "unbound", "bad interpreter", "no module named", "错误", "失败"),
 )
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -35,12 +35,13 @@ _WRAPPER = re.compile(
     r"|subprocess-exited|failed (?:to build|building) |could not build wheels|error compiling objects|\.py failed$"
     r"|exit(?:ed|s)?(?: with)?[ _]?(?:exit |return )?(?:code|status)|ld returned \d|srun: error: .*task|^failures:"
     r"|error executing job|error_file:|root cause|job entrypoint command failed|originates from a subprocess"
+    r"|(?:^|\d )aborted(?:$|  | \(core)"
 )
 _FOLLOW_ON = re.compile(
     r"watchdog|collective operation timeout|nccl communicator was aborted|ncclremoteerror|remote process exited"
     r"|some nccl operations have failed|taking the entire process down|connection (?:reset|closed) by (?:remote )?peer"
     r"|broken ?pipe|eoferror|signalexception|failed to recv|tcpstore|keyboardinterrupt|terminate called after"
-    r"|exception raised from|aborted +(?:\(core dumped\)|\S)|^aborted$|fatal python error: aborted|exited unexpectedly"
+    r"|exception raised from|fatal python error: aborted|exited unexpectedly"
     r"|actordiederror|rayactorerror|workercrashederror|brokenprocesspool"
 )
 _CRASH = re.compile(
@@ -53,17 +54,18 @@ _TOOL = re.compile(
     r"|no space left on device|disk quota exceeded|exec format error)$|^\S+: .*(?:bad interpreter|can't open file"
     r"|cannot execute|error while loading shared|symbol lookup error|undefined reference to|syntax error)"
     r"|^\S+?(?::\d+){1,2}: (?:fatal )?error\b|^\S+\(\d+\): (?:catastrophic )?error\b|^[\w./+-]+: (?:fatal )?error: "
-    r"|^nvcc fatal|^gpupool: cannot"
+    r"|^nvcc fatal|^gpupool: cannot|^\S+: no module named|^\S+: \d+: .*(?:can't|cannot) "
 )
 _VAGUE = re.compile(
     r"(?<![\w=/-])(?:failed to|(?<!\d )(?<!none )failed(?![\w=]|: ?\d)|cannot|could not|unable to|out of memory"
-    r"|no space left|permission denied|no such file|not found|nccl warn)|错误(?!率)|失败"
+    r"|terminate called|watchdog caught|aborted|no space left"
+    r"|permission denied|no such file|not found|nccl warn)|错误(?!率)|失败"
 )
 # "val error: 0.12" and "Error: none" are measurements.
 _FIGURE = re.compile(r"(?:[-+\d.e%]+|none|null|nan|false)(?:$|[,;|]| +[\w/]+ ?[:=]| \|)", re.IGNORECASE)
 _BAR = re.compile(r"\d%\||\d(?:it/s|s/it)")
 _PROGRESS = re.compile(
-    r"(?<![a-z])(?:(?:step|epoch|iter|iteration|batch)[\s:=#\[(]{1,4}\d|loss['\"]?[\s:=]{1,4}\d"
+    r"(?<![a-z])(?<! at )(?<!^at )(?:(?:step|epoch|iter|iteration|batch)[\s:=#\[(]{1,4}\d|loss['\"]?[\s:=]{1,4}\d"
     r"|(?:retrying|will retry|falling back|continuing|recovered|skipping)\b)"
 )
 
@@ -90,11 +92,7 @@ def kind_of(text: str) -> str | None:
     if _CRASH.search(lowered) or _TOOL.search(lowered):
         return kind_of_exception(text)
     is_logged = level and not (level[0].endswith(": ") and _is_measurement(text, level))
-    if (
-        is_logged
-        or _VAGUE.search(lowered)
-        or re.search(r"terminate called|watchdog caught|^aborted|\d aborted", lowered)
-    ):
+    if is_logged or _VAGUE.search(lowered):
         return kind_of_exception(text, LOGGED if is_logged else VAGUE)
     return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections import deque
 from functools import lru_cache
 from typing import Any, BinaryIO
 
@@ -18,6 +19,7 @@ _BLOCK_BYTES = 256 << 10
 _END_BYTES = 1 << 20
 _LONGEST_LINE = 2000
 _LINES_OF_A_QUIET_BLOCK = 8
+_LAST_LINES = 5
 # How much later progress in one stream must be than the other's last write, to show that the job went on.
 _CLEARLY_LATER_SECONDS = 5
 _SAME_DIGITS = bytes.maketrans(b"123456789\r", b"000000000\n")
@@ -49,6 +51,7 @@ def scan(workspace: str, job_id: str, seconds: float) -> dict[str, Any]:
         "has_logs": bool(logs),
         "error": first and logs[first["stream"]].placed(first),
         "last_error": logs[first["stream"]].placed(last) if first and last and is_other else None,
+        "last_lines": next((list(log.last_lines) for log in logs.values() if log.last_lines), []),
         "skipped_bytes": sum(log.skipped for log in logs.values()),
     }
 
@@ -57,6 +60,7 @@ class _Log:
     def __init__(self, file: BinaryIO, stream: str, deadline: float) -> None:
         self.reader, self.stream = ErrorReader(), stream
         self.number, self.skipped, self.numbered_until = 1, 0, float("inf")
+        self.last_lines: deque[str] = deque(maxlen=_LAST_LINES)
         found = os.fstat(file.fileno())
         self.written_at = found.st_mtime
         rest = b""
@@ -89,11 +93,13 @@ class _Log:
             lines = block.split(b"\n")
         else:
             # Its end is enough to tell whether the job made progress.
-            lines = block[-_LONGEST_LINE:].split(b"\n")[-_LINES_OF_A_QUIET_BLOCK:]
+            lines = block.rsplit(b"\n", _LINES_OF_A_QUIET_BLOCK)[-_LINES_OF_A_QUIET_BLOCK:]
+            lines = [b"\r".join(line.split(b"\r")[-_LINES_OF_A_QUIET_BLOCK:]) for line in lines]
         self.number += block.count(b"\n")
         for number, line in enumerate(lines, self.number - len(lines) + 1):
-            for part in line.split(b"\r"):
-                self.reader.read(number, _text_of(part))
+            for text in map(_text_of, filter(bytes.strip, line.split(b"\r"))):
+                self.reader.read(number, text)
+                self.last_lines.append(text)
 
 
 def _may_hold_error(block: bytes) -> bool:

@@ -12,12 +12,13 @@ from ..context import Context
 from ..memory.records import Cause, Hit, JobState, Run
 from ..quantities import parse_duration
 from ..runs.follow import refresh
-from ..runs.registry import get_run
 from ..search.ask import ADVICE, search
 from ..search.excerpt import shown
 from .endings import ending_of
 from .errors import LogErrors, read_errors
+from .finding import get_job
 from .stall import Activity, judge_activity
+from .views import show_job
 
 STALL_AFTER = "10m"
 
@@ -54,6 +55,8 @@ class Diagnosis(LogErrors):
             said += [f"It led to:\n  {error.led_to}"] if error.led_to else []
         if self.last_error:
             said.append(f"Last error ({self.last_error.place}):\n  {self.last_error.led_to or self.last_error.text}")
+        if self.last_lines:
+            said.append("\n  | ".join(["Its last lines:", *self.last_lines]))
         for number, hit in enumerate(self.hits):
             heading = "Known" if self.known == "match" and number == 0 else "Possibly this"
             doubt = "" if hit.verified else ", not verified on this pool"
@@ -67,17 +70,21 @@ def diagnose(context: Context, job_id: str, stall_after: str | float | timedelta
     period = parse_duration(stall_after)
     if period is None:
         raise BadInput("a stall needs a period above zero, such as 10m")
-    run, failure = get_run(context, job_id), None
+    run, failure = get_job(context, job_id), None
     try:
         run = run if run.has_ended else refresh(context, run)
     except PoolError as error:
         run, failure = run.model_copy(update={"state": "unknown", "reason": str(error), "cause": None}), error
+    if run.is_queued:  # Why it waits is worked out afresh, and not stored.
+        run = run.model_copy(update={"reason": show_job(context, run.id).reason})
     has_logs = run.workspace and run.state not in ("pending", "succeeded") and (run.started_at or not run.cause)
     logs = read_errors(context, run, failure) if has_logs else LogErrors()
     # Of a job that something else ended, or that goes on, an error that it survived says nothing.
     if logs.error and logs.error.went_on and (run.state not in ("failed", "running") or run.cause):
         logs.error = logs.last_error = None
     verdict, finding, activity = _judge(context, run, period, logs)
+    if verdict not in ("failed", "stalled", "busy", "lost") or (logs.error and not logs.error.went_on):
+        logs.last_lines = []
     diagnosis = Diagnosis(
         **dict(logs),
         **run.model_dump(include={"id", "server", "state", "exit_code"}),
@@ -91,6 +98,9 @@ def diagnose(context: Context, job_id: str, stall_after: str | float | timedelta
 
 
 def _judge(context: Context, run: Run, period: timedelta, logs: LogErrors) -> tuple[Verdict, str, Activity | None]:
+    on_terminal = "It has a terminal, so what it prints is in no log." if run.spec and run.spec.interactive else None
+    if run.state == "running" and on_terminal:
+        return "running", f"It is running. {on_terminal}", None
     if run.state == "running":
         try:
             verdict, finding, activity = judge_activity(context, run, period, logs.warnings)
@@ -100,12 +110,12 @@ def _judge(context: Context, run: Run, period: timedelta, logs: LogErrors) -> tu
             logs.error = logs.last_error = None
         return verdict, finding, activity
     if run.state == "pending":
-        return "waiting", ending_of(run) + (" It is held." if run.held and not run.reason else ""), None
+        return "waiting", ending_of(run), None
     if run.cause or run.state != "failed":
         return run.cause or run.state, ending_of(run), None
     if logs.error and not logs.error.went_on:
         return "error", ending_of(run), None
-    searched = "Its logs end with no error." if logs.error else "No error was found in its logs."
+    searched = on_terminal or ("Its logs end with no error." if logs.error else "No error was found in its logs.")
     return "failed", f"{ending_of(run)} {searched}" if logs.logs_from else ending_of(run), None
 
 
@@ -114,12 +124,16 @@ def _ask_memory(context: Context, run: Run, diagnosis: Diagnosis) -> None:
     questions = [
         "\n".join([*error.excerpt, error.led_to or ""]) for error in (diagnosis.error, diagnosis.last_error) if error
     ]
+    if "".join(diagnosis.last_lines).strip():
+        questions.append("\n".join(diagnosis.last_lines))
+    from_logs = len(questions)
     if diagnosis.verdict in _QUESTIONS and (diagnosis.verdict != "busy" or len(run.gpus) > 1):
         questions.append(_QUESTIONS[diagnosis.verdict])
     elif diagnosis.verdict in ("set_up", "failed") and (run.reason or (run.exit_code or 0) > 125):
         questions.append(run.reason or ending_of(run))
-    for question in questions:
-        found = search(context, question, kinds=ADVICE, limit=3, failed_on=run.server)
+    for number, question in enumerate(questions):
+        # A description resembles more pitfalls by chance than an error's own words do.
+        found = search(context, question, kinds=ADVICE, limit=3 if number < from_logs else 1, failed_on=run.server)
         diagnosis.warnings += [warning for warning in found.warnings if warning not in diagnosis.warnings]
         if found.verdict == "match" or (found.verdict == "unsure" and not diagnosis.hits):
             diagnosis.known, diagnosis.hits = found.verdict, found.hits[: 1 if found.verdict == "match" else None]
@@ -135,7 +149,7 @@ def _next_steps(run: Run, diagnosis: Diagnosis) -> list[str]:
     if verdict == "succeeded":
         return []
     steps = {
-        "waiting": ["See what is ahead of it: gpupool queue list"],
+        "waiting": ["See what is ahead of it: gpupool job list --state pending"],
         "unknown": [f"Check its host before you submit it again: gpupool status {run.server}"],
         "running": [f"Follow it: gpupool job logs {run.id} --follow"],
         "busy": [f"Watch it: gpupool job metrics {run.id} --follow"],

@@ -40,7 +40,9 @@ def ending_of(run: Run) -> str:
     said = _CAUSES.get(run.cause or "") or _STATES.get(run.state)
     if said is None:
         said = "It failed" + (f" with exit code {run.exit_code}" if run.exit_code is not None else "")
-        if run.exit_code in _EXIT_CODES:
-            said += f", which stands for {_EXIT_CODES[run.exit_code]}"
+        if meaning := _EXIT_CODES.get(run.exit_code or 0):
+            said += f", which stands for {meaning}"
+            if (run.reason or "").endswith(meaning.partition(":")[0]):  # It would only name the signal again.
+                return f"{said}."
     reason = (run.reason or "").rstrip(".") if run.state != "succeeded" else ""
     return f"{said} ({reason})." if reason else f"{said}."

@@ -44,6 +44,8 @@ class LogError(BaseModel):
 class LogErrors(BaseModel):
     error: LogError | None = None
     last_error: LogError | None = None
+    # Of stderr, or else of stdout, where no error explains the job's end or silence.
+    last_lines: list[str] = []
     logs_from: Literal["host", "backup"] | None = None
     cut_short: bool = False
     warnings: list[str] = []
@@ -96,6 +98,7 @@ def _errors_of(run: Run, scanned: dict[str, Any], origin: Literal["host", "backu
     return LogErrors(
         error=error_of(scanned["error"]),
         last_error=error_of(scanned["last_error"]),
+        last_lines=masked("\n".join(scanned["last_lines"])) if scanned["last_lines"] else [],
         logs_from=origin,
         cut_short=bool(skipped),
         warnings=[warning] if skipped else [],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import timedelta
+from itertools import islice
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,10 +13,12 @@ from ..context import Context
 from ..memory.records import Run
 from ..quantities import spell_minutes
 from ..runs.follow import host_of
+from .metrics import follow_metrics
 
 # Of one core, and of one GPU. An idle program's timers and heartbeats stay below them.
 _BUSY_CPU_PERCENT = 10
 _BUSY_GPU_PERCENT = 5
+_MOST_SAMPLES = 3
 
 
 class Activity(BaseModel):
@@ -45,10 +48,25 @@ def judge_activity(
     use = " and ".join(f"{percent:.0f}% {what}" for what, percent in figures.items() if percent is not None)
     silence = f"It has written no log or output for {quiet}"
     if (activity.cpu_percent or 0) >= _BUSY_CPU_PERCENT or (activity.gpu_percent or 0) >= _BUSY_GPU_PERCENT:
-        spinning = " Ranks that wait for each other in NCCL look busy too." if activity.gpu_percent else ""
+        spinning = (
+            " Ranks that wait for each other in NCCL look busy too."
+            if activity.gpu_percent and len(run.gpus) > 1
+            else ""
+        )
         return "busy", f"{silence}, but it is using {use}.{spinning}", activity
     return "stalled", silence + (f", and is using {use}." if use else "."), activity
 
 
 def _use(context: Context, run: Run, warnings: list[str]) -> tuple[float | None, float | None]:
-    return None, None
+    """A first sample has no CPU figure, so this may wait for the second."""
+    sample = None
+    for sample in islice(follow_metrics(context, run.id), _MOST_SAMPLES):
+        if sample.stale or sample.time is None or sample.cpu_percent is not None:
+            break
+    if sample is None or sample.stale or sample.time is None:
+        warnings.append(f"its use of CPU and GPU is not known: {(sample and sample.note) or 'no fresh sample came'}")
+        return None, None
+    if run.engine != "plain":
+        warnings.append(f"the figures leave out tasks that {run.engine.title()} runs for it outside its own processes")
+    gpus = (gpu.utilization_percent for gpu in sample.gpus if gpu.utilization_percent is not None)
+    return sample.cpu_percent, max(gpus, default=None)
