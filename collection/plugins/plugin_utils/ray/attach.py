@@ -11,10 +11,8 @@ from ..environments.models import EnvironmentRequest
 from ..jobs.own_environment import own_environment
 from ..memory.records import Server, new_id
 from ..memory.store import Transaction
-from ..names import check_name
 from ..workspaces.environment import prepare_environment
-from .nodes import is_folder
-from .records import Cluster, ClusterChange
+from .records import Cluster, ClusterChange, check_cluster_name
 
 _USUAL_ADDRESS = "http://127.0.0.1:8265"
 _ADDRESS = re.compile(
@@ -31,7 +29,7 @@ def attach_cluster(
     environment: str | None = None,
 ) -> ClusterChange:
     """`address` and `token_file` are as the server sees them. What is left out keeps its recorded value."""
-    check_name("cluster name", name)
+    check_cluster_name(context.state(), name)
     if address and not ((parts := _ADDRESS.fullmatch(address)) and int(parts["port"] or 0) < 65536):
         raise BadInput(f"give the address of Ray's dashboard, without credentials, such as {_USUAL_ADDRESS}")
     server = context.server(server_name)
@@ -71,8 +69,8 @@ def _replaceable(context: Context, known: Cluster | None) -> Cluster | None:
 
 def _driver_warnings(context: Context, server: Server, cluster: Cluster) -> list[str]:
     """Not an error, since each job may name an environment of its own."""
-    if is_folder(cluster.environment):
-        python = own_environment(context, server, str(cluster.environment)).python
+    if cluster.environment and "/" in cluster.environment:
+        python = own_environment(context, server, cluster.environment).python
     else:
         python = prepare_environment(context, server.name, EnvironmentRequest(name=cluster.environment)).python
     found = context.host(server).call(ray_node.version, python)

@@ -36,15 +36,11 @@ class Installation:
         return None if self.environment.name in (MAIN, DEFAULT) else self.environment.name
 
 
-def is_folder(environment: str | None) -> bool:
-    return environment is not None and ("/" in environment or environment.startswith("~"))
-
-
 def install(
     context: Context, server: Server, request: ClusterRequest, named: str | None, version: str | None
 ) -> Installation:
     """`named` is a named environment or a folder; `version` is the Ray that the head has."""
-    if named and is_folder(named):
+    if named and "/" in named:
         if request.packages or request.requirements:
             raise BadInput(f"{named} is an environment of your own, into which gpupool installs nothing")
         environment = own_environment(context, server, named)

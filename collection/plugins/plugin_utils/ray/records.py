@@ -11,7 +11,7 @@ from ...module_utils.errors import BadInput
 from ..memory.records import Record, Server, Stored
 from ..memory.store import Transaction
 from ..memory.tables import Tables
-from ..names import did_you_mean
+from ..names import check_name, did_you_mean
 
 
 class Node(Stored):
@@ -64,6 +64,11 @@ class ClusterChange(BaseModel):
     # The servers on which a node was started.
     started: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
+
+
+def check_cluster_name(state: Tables, name: str) -> None:
+    if state.first(Server, name=check_name("cluster name", name)):
+        raise BadInput(f"{name} is a server's name, so jobs sent to it would not reach the cluster; choose another")
 
 
 def get_cluster(state: Tables, name: str) -> Cluster:

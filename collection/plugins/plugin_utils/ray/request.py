@@ -11,9 +11,8 @@ from ..claims.holding import own_active_claim
 from ..context import Context
 from ..memory.records import Claim
 from ..memory.tables import Tables
-from ..names import check_name
 from ..quantities import parse_mib
-from .records import Cluster
+from .records import Cluster, check_cluster_name
 
 # Ray starts with no less.
 _LEAST_OBJECT_STORE_MIB = 75
@@ -46,7 +45,7 @@ class ClusterRequest:
 
 
 def claims_of(context: Context, request: ClusterRequest) -> list[Claim]:
-    check_name("cluster name", request.name)
+    check_cluster_name(context.state(), request.name)
     claims = list({claim.id: claim for claim in (own_active_claim(context, each) for each in request.claims)}.values())
     if not claims:
         raise BadInput("a Ray cluster needs at least one claim; take one with: gpupool claim")
