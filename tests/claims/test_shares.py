@@ -4,12 +4,14 @@ import json
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
 from ansible_collections.gpupool.core.plugins.module_utils import leases
 from gpupool import BadInput, Held, Pool
 from tests.lab import needs_root
+from tests.user import eventually
 
 CARD = "GPU-a"
 
@@ -174,3 +176,14 @@ def test_racers_with_two_memories_never_exceed_the_card(lab, user, accounts, see
         winners = set(racers.map(race, range(14))) - {None}
     assert len(winners) == 5
     assert set(seen_by(user).gpus[0].shares) == winners
+
+
+def test_a_tick_releases_an_overdue_share_beside_a_busy_one_and_starts_a_reservation(user, host, seen_by):
+    pool = Pool(user.memory, user.agent)
+    late, live = pool.claim(task="late", share="1000MiB", duration="1h"), pool.claim(task="live", share="4000MiB")
+    reserved = pool.claim(task="reserved", start="1s", duration="1h")
+    leases.extend(str(host.lease_dir), late.id, -1)
+    host.gpus.occupy(0, 3000)
+    eventually(lambda: datetime.now(UTC) > reserved.starts_at)
+    user.json("tick")
+    assert {each.task: each.gpus for each in seen_by(user).claims} == {"live": live.gpus, "reserved": reserved.gpus}
