@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 part = typer.Typer()
 
-Wrap = Annotated[str | None, Option(help="A shell line, in place of a command.")]
+Wrap = Annotated[str | None, Option(help="A line for bash, in place of a command.")]
 RequestId = Annotated[str | None, Option(help="The job's id. Repeating it returns the same job.")]
 Follow = Annotated[bool, Option("--follow", "-f", help="Show its log until it ends, and exit with its code.")]
 # Every other parameter of `submit` is a field of JobRequest, under the same name.

@@ -116,7 +116,7 @@ class JobRequest:
                 "src": str(local_path(self.src)) if self.src else None,
                 "requirements": [str(local_path(path)) for path in self.requirements],
                 "submitted_from": here,
-                "translate": not (self.literal or self.wrap),
+                "translate": not self.literal,
                 "forwarded": [name for name in self.env if name not in self.variables],
                 "given": list(self.variables),
             }
@@ -142,9 +142,7 @@ def command_of(command: Sequence[str], wrap: str | None) -> list[str]:
         raise BadInput(f"give a command or --wrap, not both; {shlex.quote(command[0])[:80]} was taken as a command")
     if wrap is not None and not wrap.strip():
         raise BadInput("the line of --wrap is empty")
-    # bash where the host has it, since people write `source` and `&>`.
-    in_shell = ["sh", "-c", 'exec "$(command -v bash || echo sh)" -c "$0"', wrap or ""]
-    words = in_shell if wrap else list(command)
+    words = ["bash", "-c", wrap] if wrap else list(command)  # Not sh: people write `source` and `&>`.
     check_command(words)
     return words
 

@@ -46,8 +46,6 @@ def resubmit(
         if not ended.has_ended:
             raise Held(f"{old.id} is {ended.state}; wait for it, or end it with: gpupool job cancel {old.id}")
         spec = _spec_again(context, old, src, env, variables or {})
-        if command or wrap:
-            spec.translate = not wrap and (spec.translate or old.command[0] == "sh")
         if spec.interactive:
             require_terminal()
         values = job_variables(spec.forwarded, variables or {})

@@ -26,6 +26,7 @@ class Earmarks:
         """On the server where it lacks the fewest cards. That number only falls, so the job's turn comes."""
         choices = []
         for server in servers:
+            reserved = self._reserved(request, server)
             suitable = [
                 gpu
                 for gpu in server.gpus
@@ -34,12 +35,15 @@ class Earmarks:
             waits = sorted(
                 (not gpu.free, wait, str(gpu.uuid))
                 for gpu in suitable
-                if (server.name, gpu.uuid) not in self._marks and (wait := self._wait_for(gpu, server)) is not None
+                if gpu.uuid not in reserved
+                and (server.name, gpu.uuid) not in self._marks
+                and (wait := self._wait_for(gpu, server)) is not None
             )
             count = len(suitable) if request.whole else request.count
             if 0 < count <= len(waits):
                 lacking, seconds, cards = zip(*waits[:count], strict=True)
-                choices.append((sum(lacking), max(seconds), server.name, cards))
+                if any(lacking):  # Else it waits for something other than cards.
+                    choices.append((sum(lacking), max(seconds), server.name, cards))
         if choices:
             _, longest, name, cards = min(choices)
             self._marks |= {(name, uuid): _Mark(job_id, longest) for uuid in cards}
@@ -54,6 +58,10 @@ class Earmarks:
                 gpu, ahead = gpu.model_copy(update={"free": False, "shareable_mib": 0}), ahead or mark.job_id
             gpus.append(gpu)
         return (server.model_copy(update={"gpus": gpus}), ahead) if ahead else (server, None)
+
+    def _reserved(self, request: ClaimRequest, server: ServerStatus) -> set[str]:
+        end = self._now + request.duration if request.duration else None
+        return {uuid for each in server.reservations if end is None or each.starts_at < end for uuid in each.gpus}
 
     def _wait_for(self, gpu: GpuView, server: ServerStatus) -> float | None:
         """None for a card that may never come free: no others are kept idle for its sake."""

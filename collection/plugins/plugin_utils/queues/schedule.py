@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from ...module_utils.leases import HOST_SLOT
 from ..claims.placement import as_if_taken, could_ever_fit, place
 from ..claims.request import ClaimRequest
 from ..jobs.needs import claim_request, spec_of, task_without_gpus
@@ -81,11 +80,10 @@ class _Round:
         options, against = place(request, list(seen), self._now, self._sizes, refused)
         if options:
             best = options[0]
-            cards = [slot for slot in best.slots[: best.count] if slot != HOST_SLOT]
-            claim = self._planned_claim(job, request, best.server, cards)
+            claim = self._planned_claim(job, request, best.server, best.gpus)
             self._state.put(claim)
             self._servers[claim.server] = as_if_taken(self._servers[claim.server], request, best, claim, self._now)
-            return Decision(claim.server, replace(request, server=claim.server, planned_cards=tuple(cards)))
+            return Decision(claim.server, replace(request, server=claim.server, planned_cards=tuple(best.gpus)))
         for server, ahead in zip(servers, kept_for, strict=True):
             if ahead:
                 fits, own = place(request, [server], self._now, self._sizes, refused)
