@@ -30,7 +30,7 @@ deaf = "trap '' TERM HUP; echo $$; exec /bin/sleep 600 >&- 2>&-"
 subprocess.run(["/bin/sh", "-c", '/usr/bin/setsid /bin/sh -c "$0" &', deaf], env={})
 time.sleep(float(sys.argv[1]))
 """
-HOG = ["python3", "-c", "kept = [b'x' * (1 << 20) for _ in range(600)]"]
+HOG = ["python3", "-c", "kept = [b'x' * (1 << 20) for _ in range(900)]"]
 MEMORY_CGROUPS = Path("/sys/fs/cgroup/memory")
 
 
@@ -169,14 +169,14 @@ def test_an_interactive_shell_has_job_control_and_ends_with_its_terminal(host, j
 
 @pytest.fixture
 def small_host(lab, user):
-    """A host whose logins share 256 MiB, in a new cgroup below this process's own."""
+    """A host whose logins share 400 MiB, in a new cgroup below this process's own."""
     own = [line.split(":")[2] for line in Path("/proc/self/cgroup").read_text().split() if ":memory:" in line]
     cgroup = Path(f"{MEMORY_CGROUPS}{''.join(own)}", f"gpupool-test-{os.getpid()}")
     if not own or not os.access(cgroup.parent, os.W_OK):
         pytest.skip("needs a version 1 memory cgroup that can be written")
     cgroup.mkdir()
     try:
-        (cgroup / "memory.limit_in_bytes").write_text(str(256 << 20))
+        (cgroup / "memory.limit_in_bytes").write_text(str(400 << 20))
         (cgroup / "memory.swappiness").write_text("0")
         host = lab.host("small", gpus=0)
         [listener] = [
@@ -199,7 +199,7 @@ def test_a_real_kill_for_lack_of_memory_is_named_only_in_the_job_that_it_hit(use
         return Supervised(user, small_host, job_id, command).start()
 
     small = start("small", "while sleep 0.1; do :; done")
-    large = start("large", ["python3", "-c", "import time; kept = b'x' * (40 << 20); print(); time.sleep(600)"])
+    large = start("large", ["python3", "-c", "import time; kept = b'x' * (50 << 20); print(); time.sleep(600)"])
     eventually(large.log)
     hog = shlex.join(HOG)
     for job_id, command, code, wording in [
@@ -209,7 +209,7 @@ def test_a_real_kill_for_lack_of_memory_is_named_only_in_the_job_that_it_hit(use
     ]:
         ended = start(job_id, command).end()
         assert (ended["state"], ended["exit_code"], ended["cause"]) == ("failed", code, "out_of_memory")
-        assert ended["reason"].startswith(wording) and ended["reason"].endswith("the limit is 256 MiB")
+        assert ended["reason"].startswith(wording) and ended["reason"].endswith("the limit is 400 MiB")
     assert start("recovered", f"{hog}; true").end().keys().isdisjoint({"cause", "reason"})
 
     for neighbour in (small, large):

@@ -10,8 +10,8 @@ from ..plugin_utils.jobs.metrics import metrics
 
 
 class ActionModule(PoolAction):
-    argument_spec: ClassVar[dict[str, Any]] = {"id": {"type": "str", "required": True, "aliases": ["request_id"]}}
+    argument_spec: ClassVar[dict[str, Any]] = {"request_id": {"type": "str", "required": True}}
 
     def perform(self, context: Context, args: Arguments) -> Result:
-        found = metrics(context, args["id"])
+        found = metrics(context, args["request_id"])
         return {"metrics": fields_of(found), "summary": found.describe()}

@@ -45,6 +45,8 @@ class Supervisor:
     def run(self, launched: Callable[[], None] = lambda: None) -> int:
         """Returns the job's exit code, once its end is on record."""
         alarm = _alarm_on_signals()
+        if self._is_cancelled():
+            return self._finish({"state": "cancelled", "reason": "it was cancelled before it started"})
         adopts = adopt_orphans()
         try:
             process = launch(self.begun, self._on_terminal)
@@ -156,7 +158,7 @@ class Supervisor:
             record(self.folder, {**self.state, **outcome, "ended_at": time.time()})
         finally:
             unlock(self.begun.alive)
-        return int(outcome["exit_code"] or 0)
+        return int(outcome.get("exit_code", NOT_STARTED))
 
 
 def _alarm_on_signals() -> int:

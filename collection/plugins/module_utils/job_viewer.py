@@ -7,9 +7,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from .errors import PoolError
 from .job_control import status
 from .job_samples import SAMPLE, SAMPLE_SECONDS, WATCHED, summary_of
-from .job_state import folder_of, read_hint
+from .job_state import folder_of, read_hint, recorded
 
 STALE_SECONDS = 3 * SAMPLE_SECONDS
 
@@ -21,7 +22,7 @@ def latest(workspace: str, job_id: str, seconds: float, after: float = 0) -> dic
     job, ask_at = None, 0.0
     while True:
         if time.monotonic() >= ask_at:
-            job, ask_at = status(workspace, job_id), time.monotonic() + 1
+            job, ask_at = _status(workspace, job_id), time.monotonic() + 1
             running = bool(job and job["state"] == "running")
             if running:
                 _show_interest(os.path.join(folder, WATCHED))
@@ -34,6 +35,14 @@ def latest(workspace: str, job_id: str, seconds: float, after: float = 0) -> dic
             summary = read_hint(*os.path.split(summary_of(workspace, job_id)))
             return {"job": job, "sample": sample or None, "summary": None if running else summary or None}
         time.sleep(0.1)
+
+
+def _status(workspace: str, job_id: str) -> dict[str, Any] | None:
+    """Samples go on while Ray or Slurm does not answer."""
+    try:
+        return status(workspace, job_id)
+    except PoolError as error:
+        return recorded(workspace, job_id) or {"state": "unknown", "reason": str(error)}
 
 
 def _show_interest(path: str) -> None:

@@ -13,17 +13,16 @@ description:
 extends_documentation_fragment:
   - gpupool.core.pool
 options:
-  id:
+  request_id:
     description: The job's id.
     type: str
     required: true
-    aliases: [request_id]
 """
 
 EXAMPLES = """
 - name: Wait for a CPU figure, which the first sample lacks
   gpupool.core.job_metrics_info:
-    id: digits-1
+    request_id: digits-1
   register: used
   until: used.metrics.cpu_percent is not none
   retries: 3

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ...module_utils import job_viewer
 from ...module_utils.errors import PoolError, Unreachable
-from ...module_utils.job_samples import SAMPLE_SECONDS
+from ...module_utils.job_samples import SAMPLE_SECONDS, summary_of
+from ...module_utils.job_state import read_hint
 from ..context import Context
 from ..memory.records import JobState, Run
 from ..quantities import spell_size
 from ..runs.follow import host_of
-from ..runs.registry import get_run
+from ..runs.registry import backup_of
+from .finding import get_job
 
 _WAIT_SECONDS = 2 * SAMPLE_SECONDS
 _RECONNECT_SECONDS = 600
@@ -110,7 +115,7 @@ class Metrics(Peaks):
 
 def metrics(context: Context, job_id: str) -> Metrics:
     """Waits a moment for a first sample where nobody has been watching."""
-    return _ask(context, get_run(context, job_id), None)
+    return _ask(context, get_job(context, job_id), None)
 
 
 def follow_metrics(context: Context, job_id: str) -> Iterator[Metrics]:
@@ -119,7 +124,7 @@ def follow_metrics(context: Context, job_id: str) -> Iterator[Metrics]:
     answered_at = time.monotonic()
     while True:
         try:
-            found = _ask(context, get_run(context, job_id), last)
+            found = _ask(context, get_job(context, job_id), last)
         except Unreachable as error:
             silence = time.monotonic() - answered_at
             if silence > _RECONNECT_SECONDS:
@@ -143,9 +148,16 @@ def follow_metrics(context: Context, job_id: str) -> Iterator[Metrics]:
 def _ask(context: Context, run: Run, last: Metrics | None) -> Metrics:
     if not run.launched or run.workspace is None or (run.has_ended and run.started_at is None):
         return Metrics(id=run.id, state=run.state, note=_without_sample(run.state, run.reason, started=False))
-    host = host_of(context, run).within(_WAIT_SECONDS + context.timeout + 30)
     after = last.time.timestamp() + 0.001 if last and last.time else 0
-    found = host.call(job_viewer.latest, run.workspace, run.id, _WAIT_SECONDS, after)
+    try:
+        host = host_of(context, run).within(_WAIT_SECONDS + context.timeout + 30)
+        found = host.call(job_viewer.latest, run.workspace, run.id, _WAIT_SECONDS, after)
+    except PoolError:
+        found = {"job": None, "sample": None, "summary": _saved_summary(context, run)}
+        if not found["summary"]:
+            raise
+    if not (found["job"] or found["summary"]):
+        found["summary"] = _saved_summary(context, run)
     job, sample = found["job"] or {}, found["sample"] or {}
     state = run.state if run.has_ended else job.get("state", "unknown")
     if sample or found["summary"]:
@@ -158,6 +170,17 @@ def _ask(context: Context, run: Run, last: Metrics | None) -> Metrics:
         return Metrics(**sample | {"id": run.id, "state": state, "summary": found["summary"], "note": note})
     except ValidationError as error:
         raise PoolError(f"the samples of {run.id} in {run.workspace} on {run.server} are damaged") from error
+
+
+def _saved_summary(context: Context, run: Run) -> dict[str, Any] | None:
+    backup = backup_of(context, run) if run.has_ended and run.spec and run.spec.record else None
+    if backup is None:
+        return None
+    from ..backups.restore import restore_backup  # Late, since the host usually answers.
+
+    with tempfile.TemporaryDirectory(prefix="gpupool-metrics-") as folder:
+        restore_backup(context, backup.id, folder, wanted=summary_of("", run.id).__eq__)
+        return read_hint(*os.path.split(summary_of(folder, run.id))) or None
 
 
 def _without_sample(state: str, reason: str | None, started: bool) -> str:
