@@ -122,9 +122,8 @@ def _gpu(gpu: Gpu, server: Server, holders: list[ClaimView], seen: Observation) 
 
 
 def _open_run(run: Run, seen: Observation) -> OpenRun:
-    follow = f"gpupool job wait {run.id}" if run.spec else f"gpupool run --request-id {run.id}"
     return OpenRun(
         **run.model_dump(include={"id", "name", "agent", "exit_code", "pid", "workspace"}),
         state=run.state if run.has_ended or seen.online else "unknown",
-        collect_command=f"gpupool backup create --run {run.id}" if run.has_ended else follow,
+        collect_command=f"gpupool backup create --run {run.id}" if run.has_ended else run.follow_command,
     )

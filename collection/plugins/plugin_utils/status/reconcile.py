@@ -96,6 +96,8 @@ def archive_claim(transaction: Transaction, claim: Claim) -> None:
 
 
 def with_job(run: Run, job: JobStatus | None) -> Run:
+    if job is not None and job.state == "unknown":  # Its engine did not answer, which undoes nothing that was known.
+        return run.model_copy(update={"state": job.state, "reason": job.reason})
     if job is not None:
         return run.model_copy(update=dict(job))
     # Not lost: its files may be on a disk that is unmounted just now.
