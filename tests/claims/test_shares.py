@@ -187,3 +187,17 @@ def test_a_tick_releases_an_overdue_share_beside_a_busy_one_and_starts_a_reserva
     eventually(lambda: datetime.now(UTC) > reserved.starts_at)
     user.json("tick")
     assert {each.task: each.gpus for each in seen_by(user).claims} == {"live": live.gpus, "reserved": reserved.gpus}
+
+
+def test_jobs_run_side_by_side_on_shares_of_one_card(user, host, seen_by):
+    script = f"echo $CUDA_VISIBLE_DEVICES $GPUPOOL_SHARE_MIB; until [ -e {user.home}/go ]; do sleep 0.1; done"
+    try:
+        jobs = [user.json("job", "submit", "one", "--share", "1000MiB", "--wrap", script)["id"] for _ in range(2)]
+        assert [len(gpu.shares) for gpu in seen_by(user).gpus] == [2, 0]
+        user.json("job", "cancel", jobs[0])
+        assert [len(gpu.shares) for gpu in seen_by(user).gpus] == [1, 0]
+    finally:
+        (user.home / "go").touch()
+    user.json("job", "wait", jobs[1])
+    assert f"{host.gpus.uuids[0]} 1000" in user.gpupool("job", "logs", jobs[1]).stdout
+    assert seen_by(user).free_gpus == 2
