@@ -22,8 +22,8 @@ class SlurmCluster:
     def __init__(self, lab, name="login", settings=EAGER):
         self.folder = lab.folder / f"slurm-{name}"
         self.folder.mkdir()
-        variables = {"SLURM_CONF": self.folder / "slurm.conf"}
-        self.host = lab.host(name, gpus=0, env=variables, accounts={ACCOUNT: None})
+        self.variables = {"SLURM_CONF": str(self.folder / "slurm.conf")}
+        self.host = lab.host(name, gpus=0, env=self.variables, accounts={ACCOUNT: None})
         self._configure(settings)
 
     def __enter__(self):
@@ -80,7 +80,7 @@ class SlurmCluster:
             # Newer versions default to priority/multifactor, which without weights ignores nice values.
             "PriorityType=priority/basic",
             "GresTypes=gpu",
-            "ReturnToService=2",
+            "ReturnToService=1",
             "SlurmdParameters=config_overrides",
             f"NodeName={node} CPUs=8 RealMemory=4000 Gres=gpu:{GPU_TYPE}:2",
             f"PartitionName=main Nodes={node} Default=YES",

@@ -15,7 +15,7 @@ from .job_state import HANDLE, ask_to_stop, folder_of, handle_of, log_of
 from .slurm_commands import NoAnswer, ask, locate
 from .slurm_handle import locked, new_handle, save
 from .slurm_order import NICE_STEP, reorder
-from .slurm_status import confirmed, status, status_of, with_id
+from .slurm_status import Unconfirmed, confirmed, status, status_of, with_id
 from .slurm_verdict import has_ended
 
 __all__ = ["amend", "cancel", "interactive_argv", "start", "status", "version"]
@@ -54,8 +54,11 @@ def interactive_argv(job: dict[str, Any]) -> list[str]:
 
 
 def cancel(workspace: str, job_id: str, handle: dict[str, Any], grace: float) -> dict[str, Any]:
-    found = with_id(workspace, job_id, handle)
+    found = None
+    with suppress(Unconfirmed):
+        found = with_id(workspace, job_id, handle)
     if found is None:
+        # Should Slurm get it after all, the supervisor finds nothing to run.
         unstage(handle["data_root"], job_id)
         return {"state": "cancelled", "ended_at": time.time()}
     current = status_of(workspace, job_id, found, fresh=0)

@@ -33,7 +33,7 @@ def locate() -> dict[str, str]:
     # Sites often add Slurm in /etc/profile.d or as a module, which a non-interactive shell never reads.
     with suppress(OSError, subprocess.TimeoutExpired):
         shell = [os.environ.get("SHELL") or "/bin/sh", "-l"]
-        listed = subprocess.run(shell, input=b"echo; env\n", capture_output=True, timeout=_SECONDS).stdout
+        listed = subprocess.run(shell, input=b"echo; /usr/bin/env\n", capture_output=True, timeout=_SECONDS).stdout
         pairs = (line.partition("=") for line in os.fsdecode(listed).splitlines())
         wanted = ("PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER")
         login = {name: value for name, _, value in pairs if name in wanted}

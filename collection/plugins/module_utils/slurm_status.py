@@ -21,14 +21,14 @@ _FRESH_SECONDS = 5
 _DOUBT_SECONDS = 60
 
 
-class _Unconfirmed(NoAnswer):
-    pass
+class Unconfirmed(NoAnswer):
+    """Slurm does not have the job, but a request for it may still be on its way."""
 
 
 def status(workspace: str, job_id: str, handle: dict[str, Any]) -> dict[str, Any] | None:
     try:
         found = with_id(workspace, job_id, handle)
-    except _Unconfirmed:
+    except Unconfirmed:
         if handle.get("interactive"):
             return {"state": "pending", "reason": "it waits for its terminal"}
         raise
@@ -50,7 +50,7 @@ def confirmed(workspace: str, job_id: str) -> dict[str, Any] | None:
     record = look_up(handle)
     if record is None and not recorded(workspace, job_id):
         if time.time() < handle["asked_at"] + _DOUBT_SECONDS:
-            raise _Unconfirmed("Slurm has not confirmed the job; within a minute it will be clear whether it took it")
+            raise Unconfirmed("Slurm has not confirmed the job; within a minute it will be clear whether it took it")
         return None
     # No id is left of a job that ran and was forgotten before anyone looked.
     handle["id"] = record["id"] if record else ""

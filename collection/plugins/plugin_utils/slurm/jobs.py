@@ -77,6 +77,8 @@ def _checked(option: str) -> str:
     match = _OPTION.fullmatch(option)
     if not match:
         raise BadInput(f"{option!r} is not an sbatch option of the form --option or --option=value")
+    if re.match(r"--sig\w*=R?BR?:", option, re.IGNORECASE):
+        raise BadInput("sbatch's --signal=B: cannot be used: it would reach the job's supervisor, and not the job")
     # sbatch takes any unambiguous beginning of an option's name.
     for name in sorted(_REFUSED):
         if name.startswith(match[1]):
