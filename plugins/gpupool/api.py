@@ -21,6 +21,8 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import 
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView, PoolStatus, ReservationView
 
 from .api_data import DataMethods
+from .api_jobs import JobMethods
+from .api_queues import QueueMethods
 from .checking import checked
 
 # A number counts minutes.
@@ -29,7 +31,7 @@ Duration = str | float | timedelta | None
 Size = str | float | None
 
 
-class Pool(DataMethods):
+class Pool(DataMethods, JobMethods, QueueMethods):
     def __init__(self, memory: str | os.PathLike[str] | None = None, agent: str | None = None) -> None:
         """The defaults are GPUPOOL_MEMORY and GPUPOOL_AGENT."""
         self._context = Context(memory, agent)
