@@ -10,7 +10,8 @@ author: The gpupool maintainers
 description:
   - >-
     Warns, evacuates expiring servers, backs up ended runs and overdue claims, releases those whose work has ended,
-    and retires expired servers. It stops a job only if its claim asked for that.
+    retires expired servers, turns due reservations into claims and starts your waiting jobs.
+    It stops a job only if its claim asked for that.
   - It covers the whole pool, so run it once, on the controller. It fails when work is at risk.
 extends_documentation_fragment:
   - gpupool.core.pool
@@ -38,6 +39,16 @@ backups:
   type: list
   elements: dict
   returned: success
+started:
+  description: The jobs that left their queue, each with C(id), C(server) and C(agent).
+  type: list
+  elements: dict
+  returned: success
+given_up:
+  description: The waiting jobs that will never start, each with C(id), C(agent) and C(reason).
+  type: list
+  elements: dict
+  returned: success
 stopped:
   description: The runs whose job it stopped.
   type: list
@@ -50,6 +61,11 @@ closed:
   returned: success
 released:
   description: The claims that it ended.
+  type: list
+  elements: dict
+  returned: success
+claimed:
+  description: The claims that it made for reservations whose start has come.
   type: list
   elements: dict
   returned: success

@@ -1,0 +1,9 @@
+---
+# Its variables are those of the role: ansible-doc -t role gpupool.core.submit
+- name: Submit a job to the pool
+  # The role runs once, and a host of the pool tells it where the memory is.
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  gather_facts: false
+  strategy: linear
+  roles:
+    - gpupool.core.submit
