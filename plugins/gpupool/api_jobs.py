@@ -82,8 +82,8 @@ class JobMethods:
     ) -> JobView:
         """It starts now if it fits, and otherwise waits in its queue. `env` names variables to forward."""
         fields = {key: value for key, value in locals().items() if key != "self" and value is not None}
-        request = JobRequest(**fields | {"after": list(map(_id, after))})
-        return view_of(self._context, *submit(self._context, request))
+        fields["after"] = list(map(_id, after))
+        return view_of(self._context, *submit(self._context, JobRequest(**fields)))
 
     @checked
     def resubmit(
