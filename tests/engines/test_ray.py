@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import signal
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -10,7 +12,7 @@ import psutil
 import pytest
 
 from tests.lab import Lab, scratch_folder
-from tests.lab.processes import is_alive
+from tests.lab.processes import end, is_alive, send
 from tests.user import User, eventually, snapshot
 
 from .ray_lab import RAY_ENVIRONMENT, SMALL, claimed_hosts
@@ -50,10 +52,14 @@ def play(user, *flags, **variables):
     return user.execute("ansible-playbook", "-i", user.inventory(probe=False), PLAYBOOK, "-e", chosen, *flags).stdout
 
 
-def ray_processes(folder):
-    return [
-        each for each in psutil.process_iter(["cmdline"]) if f"{folder}/ray-" in " ".join(each.info["cmdline"] or [])
-    ]
+def processes_under(temp):
+    """Those of the Rays whose temporary folders start with this, and their descendants."""
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.NoSuchProcess):
+            if str(temp) in " ".join(process.cmdline()):
+                found |= {process, *process.children(recursive=True)}
+    return found
 
 
 def get(dashboard, path, token=None):
@@ -75,6 +81,14 @@ def source(user, name, **files):
     return folder
 
 
+def running_and_waiting(user, cluster_name):
+    """Two jobs that want the head's one GPU."""
+    submit = ("job", "submit", cluster_name, "--gpus", "1", "--", "sleep", "900")
+    running = user.json(*submit)["id"]
+    eventually(lambda: user.json("job", "show", running)["state"] == "running", 300, pause=1)
+    return running, user.json(*submit)["id"]
+
+
 def stdout_of(user, job_id):
     return user.gpupool("job", "logs", job_id, "--stream", "stdout").stdout
 
@@ -85,7 +99,7 @@ def pool():
         user = User(lab.folder / "users" / "ada")
         claims = claimed_hosts(lab, user)
         checked = play(user, "--check", "--diff")
-        after_check = user.json("ray", "list"), ray_processes(lab.folder)
+        after_check = user.json("ray", "list"), processes_under(lab.folder / "ray-")
         formed = play(user, "--diff", "-vvv")
         yield SimpleNamespace(
             lab=lab, user=user, claims=claims, checked=checked, after_check=after_check, formed=formed
@@ -103,11 +117,18 @@ def test_the_role_forms_a_private_cluster_on_the_claimed_gpus(pool, cluster):
     user, claims = pool.user, pool.claims
     assert "changed=1" in pool.checked
     assert claims["worker"]["gpus"][0] in pool.checked
-    assert pool.after_check == ([], [])
+    assert pool.after_check == ([], set())
     assert "changed=1" in pool.formed
+    # On the worker alone, which must not matter: the claims are named, and the whole cluster is the same.
+    tasks = [
+        {"import_role": {"name": "gpupool.core.ray"}, "vars": {"ray_name": "tune", "ray_claims": list(claims)}},
+        {"gpupool.core.ray_cluster_info": {"name": "tune"}, "register": "found"},
+        {"set_fact": {"report": "{{ [ray_result.changed, found.clusters[0]] }}"}},
+    ]
+    (changed, shown), _ = user.play(tasks, hosts="worker")
+    assert not changed
     assert "changed=0" in play(user)
 
-    shown = user.json("ray", "show", "tune")
     assert (shown["state"], shown["gpus"], shown["jobs"]) == ("up", 2, [])
     assert [(node["server"], node["is_head"], node["gpu_uuids"]) for node in shown["nodes"]] == [
         (name, name == "head", claim["gpus"]) for name, claim in claims.items()
@@ -208,26 +229,41 @@ def test_a_node_that_cannot_start_is_undone_and_the_rest_stays(pool, cluster):
     assert user.json("release", claim["id"])["changed"]
 
 
+def test_a_repeat_restarts_only_the_node_that_died(pool, cluster):
+    user = pool.user
+    name = f"--node-name={pool.claims['worker']['id']}"
+    (starter,) = [
+        each for each in psutil.process_iter(["cmdline"]) if {"--block", name} <= set(each.info["cmdline"] or [])
+    ]
+    (raylet,) = [each for each in starter.children() if each.name() == "raylet"]
+    raylet.terminate()
+    eventually(lambda: user.json("ray", "show", "tune")["state"] == "degraded", 300, pause=1)
+    again = user.json(*UP)
+    assert again["started"] == ["worker"]
+    assert again["cluster"]["nodes"][0] == cluster["nodes"][0]
+    assert not is_alive(starter)
+    assert user.json("ray", "show", "tune")["gpus"] == 2
+
+
 def test_down_stops_only_what_up_started(pool, cluster):
     user, lab = pool.user, pool.lab
     head, temp = lab.hosts["head"], lab.folder / "own"
     head.run(
         f"export RAY_AUTH_MODE=token PATH={RAY_ENVIRONMENT}/bin:$PATH; ray get-auth-token --generate >/dev/null && "
-        f"ray start --head --disable-usage-stats --num-cpus 1 --object-store-memory 100000000 --temp-dir {temp} "
-        ">/dev/null 2>&1",
+        f"ray start --head --disable-usage-stats --num-cpus 1 --num-gpus 1 --object-store-memory 100000000 "
+        f"--temp-dir {temp} >/dev/null 2>&1",
         timeout=600,
     )
     attach = ("ray", "attach", "old", "head", "--environment", RAY_ENVIRONMENT)
-    assert [user.json(*attach)["changed"] for _ in range(2)] == [True, False]
-    assert "head has 0" in user.refusal(2, "job", "submit", "old", "--gpus", "1", "--", "true")
+    assert user.json(*attach)["changed"]
+    assert "changed=0" in play(user, "--limit", "head", ray_name="old", ray_state="attached")
+    assert "head has 1" in user.refusal(2, "job", "submit", "old", "--gpus", "2", "--", "true")
     # With two Rays on the machine, each job has to find its own.
     where = ("--", "python", "-c", "import ray; print(ray.init().address_info['session_dir'])")
     assert user.gpupool("job", "submit", "tune", "--follow", *where).stdout.startswith(f"{lab.folder}/ray-")
 
-    for job_id in ("running", "waiting"):
-        user.json("job", "submit", "tune", "--gpus", "1", "--request-id", job_id, "--", "sleep", "900")
-        eventually(lambda: user.json("job", "show", "running")["state"] == "running", 300, pause=1)
-    ours = [each for process in ray_processes(lab.folder) for each in (process, *process.children(recursive=True))]
+    jobs = running_and_waiting(user, "tune")
+    ours = processes_under(lab.folder / "ray-")
     assert "changed=1" in play(user, "--check", ray_state="absent", ray_force=True)
     assert user.json("ray", "show", "tune")["state"] == "up"
     assert user.json("ray", "down", "tune", "--force")["changed"]
@@ -235,11 +271,18 @@ def test_down_stops_only_what_up_started(pool, cluster):
     assert not [each for each in ours if is_alive(each)]
     assert not Path(cluster["token_file"]).exists()
     assert list(lab.folder.glob("ray-*/session_latest/logs/raylet.out"))
-    assert [user.json("job", "show", job_id)["state"] for job_id in ("running", "waiting")] == ["cancelled", "lost"]
+    assert [user.json("job", "show", job_id)["state"] for job_id in jobs] == ["cancelled", "cancelled"]
     held = {claim["id"] for name in pool.claims for claim in user.server(name)["claims"]}
     assert held >= {claim["id"] for claim in pool.claims.values()}
 
     assert user.gpupool("job", "submit", "old", "--follow", *where).stdout.startswith(str(temp))
+    jobs = running_and_waiting(user, "old")
     assert [user.json("ray", "down", "old")["changed"] for _ in range(2)] == [True, False]
     assert user.json("ray", "list") == []
     assert get("http://127.0.0.1:8265", "/api/jobs/", (head.home / ".ray/auth_token").read_text().strip())[0] == 200
+
+    # As when its machine goes away. They are paused first, so that none can report the end of another.
+    doomed = processes_under(temp)
+    send(doomed, signal.SIGSTOP)
+    end(doomed)
+    assert [user.json("job", "show", job_id)["state"] for job_id in jobs] == ["lost", "lost"]

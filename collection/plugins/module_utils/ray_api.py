@@ -29,7 +29,7 @@ def ask(api: dict[str, Any], method: str, path: str, body: bytes | None = None) 
     address, headers = api["address"], {}
     if api["token_file"]:
         with suppress(FileNotFoundError), open(api["token_file"], "rb") as file:
-            headers["Authorization"] = b"Bearer " + b"".join(file.read().split())
+            headers["Authorization"] = b"Bearer " + b"".join(file.read(1 << 14).split())
     url = urlsplit(address)
     kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
     connection = kind(url.netloc, timeout=_ANSWER_SECONDS)

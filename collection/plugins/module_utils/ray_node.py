@@ -16,10 +16,12 @@ from .files import replace_file
 from .job_processes import JobProcesses, end_all
 from .locks import wait_for_lock
 from .ray_network import check_reach, free_ports
+from .ray_survey import unfinished_jobs
 
 # No request id can be the same.
 _JOB = "@node"
-_GRACE_SECONDS = 10
+_JOB_GRACE_SECONDS = 10
+_NODE_GRACE_SECONDS = 3
 _PORTS = ("gcs", "dashboard", "client", "agent", "dashboard_metrics", "autoscaler_metrics")
 _PRINT_VERSION = "from importlib.metadata import version; print(version('ray'))"
 
@@ -36,7 +38,7 @@ def start(job: dict[str, Any], node: dict[str, Any], head: dict[str, Any] | None
     if head:
         check_reach(head["address"], head["gcs"])
     os.makedirs(folder, 0o700, exist_ok=True)
-    own = _settle(folder, head and head["token"])
+    own = _settle(folder, head["token"] if head else None)
     # The login's own would lead to another cluster, or take the place of the token file.
     for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS", "RAY_AUTH_TOKEN", "RAY_REDIS_ADDRESS"):
         os.environ.pop(name, None)
@@ -78,10 +80,21 @@ def last_words(folder: str) -> str:
     return "\n".join([f"Its logs are in {folder}/logs, and end:", *said])
 
 
+def cancel_jobs(api: dict[str, Any]) -> None:
+    """Gives gpupool's jobs their grace, and their runners the time to record the end, before Ray goes."""
+    jobs = [(job["workspace"], job["name"]) for job in unfinished_jobs(api) if job["workspace"]]
+    # The waiting ones first, or they would start on the GPUs that come free.
+    running = [job for job in jobs if not job_stop.seal(*job)]
+    for workspace, job_id in running:
+        job_state.ask_to_stop(workspace, job_id, _JOB_GRACE_SECONDS)
+    for workspace, job_id in running:
+        job_stop.cancel(workspace, job_id, _JOB_GRACE_SECONDS)
+
+
 def stop(folder: str) -> None:
     """Ends the processes that are proven to be this node's. Its logs and Ray's folders stay."""
     if os.path.isdir(folder):
-        job_stop.cancel(folder, _JOB, _GRACE_SECONDS)
+        job_stop.cancel(folder, _JOB, _NODE_GRACE_SECONDS)
     with suppress(FileNotFoundError):
         os.unlink(os.path.join(folder, "token"))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Any
 
 from . import job_state, ray_api
@@ -12,21 +13,24 @@ from .ray_network import is_own
 _USUAL_TOKEN_FILE = "~/.ray/auth_token"
 
 
-def look(api: dict[str, Any]) -> dict[str, Any]:
-    return {"nodes": ray_api.nodes(api), "jobs": unfinished_jobs(api)}
+def look(api: dict[str, Any]) -> dict[str, Any] | None:
+    """The live nodes, and anyone's unfinished jobs. None if nothing listens at the dashboard's address."""
+    try:
+        return {"nodes": ray_api.nodes(api), "jobs": [job["name"] for job in unfinished_jobs(api)]}
+    except ray_api.Gone:
+        return None
 
 
-def unfinished_jobs(api: dict[str, Any]) -> list[str]:
-    """Anyone's, drivers that were started by hand included."""
-    names = []
+def unfinished_jobs(api: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each has a `name`, and a `workspace` if it came from gpupool."""
+    found = []
     for job in ray_api.ask(api, "GET", "/api/jobs/"):
-        if job["status"] in ("PENDING", "RUNNING"):
-            marks = job.get("metadata") or {}
-            # Ray learns of an end a moment later, and keeps a cancelled job pending until there is room for it.
-            own = "gpupool_job" in marks and job_state.status(marks["gpupool_workspace"], marks["gpupool_job"])
-            if not own or own["state"] == "running":
-                names.append(marks.get("gpupool_job") or job["submission_id"] or f"driver {job['job_id']}")
-    return names
+        marks = job.get("metadata") or {}
+        name = marks.get("gpupool_job") or job["submission_id"] or f"driver {job['job_id']}"
+        workspace = marks.get("gpupool_workspace")
+        if job["status"] in ("PENDING", "RUNNING") and not (workspace and _has_ended(workspace, name)):
+            found.append({"name": name, "workspace": workspace})
+    return found
 
 
 def examine(api: dict[str, Any]) -> dict[str, Any]:
@@ -46,3 +50,11 @@ def examine(api: dict[str, Any]) -> dict[str, Any]:
         if node["is_head"] and not is_own(node["address"]):
             raise BadInput(f"that cluster's head is {node['address']}; attach it through the server that runs its head")
     return {"ray_version": found["ray_version"], "token_file": api["token_file"]}
+
+
+def _has_ended(workspace: str, job_id: str) -> bool:
+    """Ray learns of an end a moment later, and keeps a cancelled job pending until there is room for it."""
+    with suppress(OSError):  # It may be another account's.
+        found = job_state.status(workspace, job_id)
+        return found is not None and found["state"] != "running"
+    return False

@@ -28,7 +28,7 @@ RETURN = """
 clusters:
   description:
     - The clusters, each with C(nodes), C(gpus), its unfinished C(jobs) and any C(problem).
-    - C(state) is C(up), C(degraded), C(forming) or C(unknown).
+    - C(state) is C(up), C(degraded), C(down), C(forming) or C(unknown).
   type: list
   returned: success
 """

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from ...module_utils import ray_node, ray_survey
+from contextlib import suppress
+
+from ...module_utils import ray_node
 from ...module_utils.errors import BY_KIND, Held, PoolError
 from ..context import Context
 from ..memory.records import Run
 from ..memory.store import Transaction
-from .nodes import host_of, stop_nodes
+from .nodes import host_of, look_at, stop_nodes
 from .records import Cluster, ClusterChange
 
 
@@ -20,6 +22,9 @@ def take_down(context: Context, name: str, force: bool = False) -> ClusterChange
         raise Held(f"the Ray cluster {name} belongs to {cluster.agent}; forcing it is possible, and audited")
     if cluster.kind != "attached" and not force and (jobs := _unfinished_jobs(context, cluster)):
         raise Held(f"the Ray cluster {name} still has jobs: {', '.join(jobs)}. Wait, cancel them, or force it")
+    if cluster.kind == "formed" and force and not context.dry_run:
+        with suppress(PoolError):  # They then end with their nodes.
+            host_of(context, cluster).call(ray_node.cancel_jobs, cluster.api)
     failures = [] if context.dry_run else list(stop_nodes(context, cluster.nodes).values())
     if failures and not force:
         raise BY_KIND[failures[0].kind](f"{failures[0]}. The cluster stays on record; try again, or force it")
@@ -37,12 +42,8 @@ def take_down(context: Context, name: str, force: bool = False) -> ClusterChange
 def _unfinished_jobs(context: Context, cluster: Cluster) -> list[str]:
     runs = context.state().all(Run)
     queued = [run.id for run in runs if run.spec and run.spec.cluster == cluster.name and run.is_queued]
-    if cluster.kind == "forming":
-        return queued
-    head = host_of(context, cluster)
     try:
-        if head.call(ray_node.has_ended, cluster.nodes[0].folder):
-            return queued
-        return queued + head.call(ray_survey.unfinished_jobs, cluster.api)
+        seen = look_at(context, cluster) if cluster.kind == "formed" else None
     except PoolError as error:
         raise BY_KIND[error.kind](f"{error}. So jobs may be running; try again, or force it") from error
+    return queued + (seen["jobs"] if seen else [])

@@ -7,7 +7,17 @@ from ...module_utils.errors import Held, PoolError
 from ..context import Context
 from ..memory.records import Claim, new_id
 from ..memory.store import Transaction
-from .nodes import Installation, check_alike, host_of, install, plan_node, start_node, stop_nodes, wait_until_joined
+from .nodes import (
+    Installation,
+    check_alike,
+    host_of,
+    install,
+    look_at,
+    plan_node,
+    start_node,
+    stop_nodes,
+    wait_until_joined,
+)
 from .records import Cluster, ClusterChange, Node
 from .request import ClusterRequest, check_fits, claims_of
 
@@ -49,10 +59,16 @@ def form_cluster(context: Context, request: ClusterRequest) -> ClusterChange:
 
 def _alive(context: Context, cluster: Cluster | None, claims: list[Claim]) -> dict[str, Node]:
     """By claim. No node outlives its head."""
+    if cluster is None:
+        return {}
     wanted = {claim.id for claim in claims}
+    if cluster.kind == "formed":
+        # `ray start` lives on after someone has ended Ray's processes with TERM, so Ray is asked too.
+        seen = look_at(context, cluster)
+        wanted &= {each["name"] for each in seen["nodes"]} if seen else set()
     alive = {
         node.claim_id: node
-        for node in (cluster.nodes if cluster else [])
+        for node in cluster.nodes
         if node.claim_id in wanted and not host_of(context, node).call(ray_node.has_ended, node.folder)
     }
     return alive if claims[0].id in alive else {}

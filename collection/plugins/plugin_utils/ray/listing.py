@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from ...module_utils import ray_survey
 from ...module_utils.errors import PoolError
 from ..context import Context
-from .nodes import host_of
+from .nodes import look_at
 from .records import Cluster, Node, get_cluster
+
+_State = Literal["up", "degraded", "down", "forming", "unknown"]
 
 
 class NodeView(BaseModel):
@@ -31,7 +32,7 @@ class ClusterView(BaseModel):
     name: str
     agent: str
     kind: str
-    state: Literal["up", "degraded", "forming", "unknown"]
+    state: _State
     problem: str | None
     server: str
     dashboard: str | None
@@ -58,7 +59,7 @@ def _view(context: Context, cluster: Cluster) -> ClusterView:
     seen, problem = None, None
     if cluster.kind != "forming":
         try:
-            seen = host_of(context, cluster).call(ray_survey.look, cluster.api)
+            seen = look_at(context, cluster) or {"nodes": [], "jobs": []}
         except PoolError as error:
             problem = str(error)
     live = seen["nodes"] if seen else []
@@ -68,9 +69,12 @@ def _view(context: Context, cluster: Cluster) -> ClusterView:
     nodes += [NodeView(**each, alive=True) for each in live if each["name"] not in own]
     if dead := [str(node.server) for node in nodes if node.alive is False]:
         problem = f"Ray is not running on {', '.join(dead)}; gpupool ray up starts it again"
+    elif seen and not live:
+        problem = f"no Ray dashboard listens at {cluster.dashboard} on {cluster.server}"
+    health: _State = "unknown" if seen is None else "down" if not live else "degraded" if dead else "up"
     return ClusterView(
         **cluster.model_dump(include=set(ClusterView.model_fields) - {"nodes"}),
-        state="forming" if cluster.kind == "forming" else "degraded" if dead else "up" if seen else "unknown",
+        state="forming" if cluster.kind == "forming" else health,
         problem=problem,
         live_nodes=len(live) if seen else None,
         gpus=sum(each["gpus"] for each in live) if seen else None,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils import ray_api, ray_network, ray_node
+from ...module_utils import ray_api, ray_network, ray_node, ray_survey
 from ...module_utils.env_layout import DEFAULT, MAIN
 from ...module_utils.errors import BadInput, Held, PoolError
 from ..context import Context
@@ -93,6 +93,15 @@ def host_of(context: Context, placed: Node | Cluster) -> Host:
     if (account := context.login(server).account) != placed.account:
         raise Held(f"that Ray belongs to the account {placed.account} on {server.name}, and yours is {account}")
     return context.host(server, own_connection=True)
+
+
+def look_at(context: Context, cluster: Cluster) -> dict[str, Any] | None:
+    """Its live `nodes` and unfinished `jobs`; None if its head is not running."""
+    head = host_of(context, cluster)
+    # By then the dashboard's port may be another program's.
+    if any(head.call(ray_node.has_ended, node.folder) for node in cluster.nodes[:1]):
+        return None
+    return head.call(ray_survey.look, cluster.api)
 
 
 def start_node(
