@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import select
+import time
 import uuid
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -159,6 +160,25 @@ def test_a_refusal_leaves_the_id_free_and_a_lost_answer_starts_nothing_twice(log
     login.reaches(job, "succeeded")
     assert eventually(lambda: set(login.in_slurm(job, "%A %T")) - refused == {f"{job['engine_id']} COMPLETED"})
     assert login.log(job, "stdout") == "ran\n"
+
+
+def test_a_job_in_doubt_is_submitted_again_only_once_slurm_cannot_have_it(login):
+    words = ["job", "submit", "login", "--request-id", "doubted", "--wrap", "echo ran"]
+    with login.stand_in("sbatch", "echo 'Batch job submission failed: Socket timed out' >&2; exit 1"):
+        assert "may or may not" in login.user.refusal(1, *words)
+    (handle,) = login.home.rglob("doubted/engine.json")
+
+    def pretend_it_was_asked(seconds_ago):
+        handle.write_text(json.dumps(json.loads(handle.read_text()) | {"asked_at": time.time() - seconds_ago}))
+
+    pretend_it_was_asked(-3600)
+    login.user.start("gpupool", *words).communicate()
+    assert not login.in_slurm({"id": "doubted"}, "%A")
+    pretend_it_was_asked(3600)
+    for process in [login.user.start("gpupool", *words) for _ in range(2)]:
+        process.communicate()
+    job = login.reaches({"id": "doubted"}, "succeeded")
+    assert login.in_slurm(job, "%A") == [job["engine_id"]]
 
 
 def test_what_slurm_does_to_a_job_is_named(login):
