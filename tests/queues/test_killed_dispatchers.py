@@ -39,8 +39,7 @@ def test_each_job_runs_once_and_no_gpu_is_shared(lab, user, monkeypatch):
     starters = [user, user, user.teammate("ada-elsewhere")]
 
     def dispatcher(place):
-        words = ["watch", "--every", "5s"] if place else ["tick"]
-        return starters[place].start("gpupool", *words, "--agent", "ada", stdout=log, stderr=log)
+        return starters[place].start("gpupool", "tick", "--agent", "ada", stdout=log, stderr=log)
 
     def starts():
         return len(context.memory.log("audit.jsonl", '"job.start"'))

@@ -29,4 +29,10 @@ class Unreachable(PoolError):
     kind = "unreachable"
 
 
-BY_KIND = {error.kind: error for error in (PoolError, BadInput, Held, Unreachable)}
+class Busy(PoolError):
+    """A lock was not free in time. Nothing was done, and a later try may work."""
+
+    kind = "busy"
+
+
+BY_KIND = {error.kind: error for error in (PoolError, BadInput, Held, Unreachable, Busy)}

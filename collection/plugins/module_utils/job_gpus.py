@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from .locks import try_lock
-from .probe_nvidia import _find_program
+from .probe_nvidia import find_program
 from .probe_runner import is_stuck
 from .probe_system import identify_processes
 
@@ -43,7 +43,7 @@ class GpuReader:
         """Does nothing while the last question is open."""
         if not self._cards or not self.has_answered():
             return
-        program = _find_program()
+        program = find_program()
         if program is None or is_stuck(program):
             self._answer(["", ""], _SILENT if program else "the host has no nvidia-smi")
             return

@@ -14,7 +14,7 @@ from typing import Any
 from .job_family import Family
 from .job_processes import Process
 from .job_state import kernel_text, oom_kills
-from .probe_system import _cgroup_mounts, _lineage
+from .probe_system import cgroup_mounts, lineage
 
 # The counter and the limit, by cgroup version 1 controller; "" stands for version 2.
 _FILES = {"memory": ("memory.oom_control", "memory.limit_in_bytes"), "": ("memory.events", "memory.max")}
@@ -105,7 +105,7 @@ def _own_cgroups(proc: str) -> list[tuple[str, str]]:
         memberships.update(dict.fromkeys(controllers.split(","), path))
     return [
         (controller, folder)
-        for controller, root, mount_point in _cgroup_mounts(proc)
+        for controller, root, mount_point in cgroup_mounts(proc)
         if controller in _FILES
-        for folder in _lineage(memberships.get(controller, "/"), root, mount_point)
+        for folder in lineage(memberships.get(controller, "/"), root, mount_point)
     ]

@@ -14,7 +14,7 @@ import stat
 from contextlib import contextmanager, suppress
 from typing import Any, Iterator
 
-from .errors import PoolError
+from .errors import Busy, PoolError
 from .locks import try_lock, wait_for_lock
 
 FORMAT = 1
@@ -108,7 +108,7 @@ def locked(folder: str) -> Iterator[Slots]:
                 f"the lease folder {folder} must be a real folder that every account can write ({error})"
             ) from error
         if not wait_for_lock(descriptors[1], _LOCK_WAIT_SECONDS):
-            raise PoolError(f"another process has held {folder}/lock for {_LOCK_WAIT_SECONDS} s")
+            raise Busy(f"another process has held {folder}/lock for {_LOCK_WAIT_SECONDS} s")
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
         yield Slots(folder, descriptors[0])
     finally:

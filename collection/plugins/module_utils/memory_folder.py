@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Callable, Iterable, Iterator
 
 from . import memory_turn
-from .errors import PoolError
+from .errors import Busy, PoolError
 from .locks import unlock, wait_for_lock
 
 FORMAT = 1
@@ -256,7 +256,7 @@ def locked(folder: str, writer: str | None = None) -> Iterator[None]:
             while must_yield():
                 time.sleep(0.02)
             if not wait_for_lock(descriptor, _LOCK_WAIT_SECONDS):
-                raise PoolError(f"the memory in {folder} has been locked by another process for {_LOCK_WAIT_SECONDS} s")
+                raise Busy(f"the memory in {folder} has been locked by another process for {_LOCK_WAIT_SECONDS} s")
             if not must_yield():
                 break
             unlock(descriptor)

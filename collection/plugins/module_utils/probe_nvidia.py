@@ -34,7 +34,7 @@ _CARDS_AT_ONCE = 4
 
 def ask_driver(timeout: float) -> dict[str, Any] | None:
     """None on a host without nvidia-smi."""
-    program = _find_program()
+    program = find_program()
     if program is None:
         return None
     stuck = is_stuck(program)
@@ -43,7 +43,7 @@ def ask_driver(timeout: float) -> dict[str, Any] | None:
 
 def cuda_version(timeout: float) -> str | None:
     """The newest CUDA that the driver supports. No quick query gives it, so the probe leaves it out."""
-    program = _find_program()
+    program = find_program()
     if program is None or is_stuck(program):
         return None
     (answer,) = run_together(program, [[*QUERIES["xml"], "-i", "0"]], time.monotonic() + timeout)
@@ -109,7 +109,7 @@ def _cards_with_unexplained_memory(answers: list[Answer]) -> list[int]:
     return [int(index) for index, uuid, used in rows if int(used) > IDLE_MEMORY_MIB and uuid not in apps][:_MOST_CARDS]
 
 
-def _find_program() -> str | None:
+def find_program() -> str | None:
     for folder in [*os.get_exec_path(), *_OTHER_FOLDERS]:
         path = os.path.join(folder, "nvidia-smi")
         if os.path.isfile(path) and os.access(path, os.X_OK):

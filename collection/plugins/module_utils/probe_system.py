@@ -59,15 +59,15 @@ def _read_cgroups(proc: str) -> list[dict[str, str]]:
         controllers, _, path = line.partition(":")[2].partition(":")
         memberships.update(dict.fromkeys(controllers.split(","), path))
     levels = []
-    for controller, root, mount_point in _cgroup_mounts(proc):
-        for folder in _lineage(memberships.get(controller, "/"), root, mount_point):
+    for controller, root, mount_point in cgroup_mounts(proc):
+        for folder in lineage(memberships.get(controller, "/"), root, mount_point):
             for names in _CGROUP_FILES[controller]:
                 if os.path.exists(f"{folder}/{names[0]}"):
                     levels.append({name: _read(f"{folder}/{name}") for name in names})
     return levels
 
 
-def _cgroup_mounts(proc: str) -> list[tuple[str, str, str]]:
+def cgroup_mounts(proc: str) -> list[tuple[str, str, str]]:
     """Controller, the cgroup that is mounted, and where."""
     mounts = []
     for line in _read(f"{proc}/self/mountinfo").splitlines():
@@ -79,7 +79,7 @@ def _cgroup_mounts(proc: str) -> list[tuple[str, str, str]]:
     return mounts
 
 
-def _lineage(cgroup: str, root: str, mount_point: str) -> list[str]:
+def lineage(cgroup: str, root: str, mount_point: str) -> list[str]:
     # A container mounts only its own branch, while the cgroup may still be named from the machine's root.
     steps = os.path.relpath(cgroup, root).split("/")
     if steps[0] in (".", ".."):

@@ -120,9 +120,7 @@ def logs(
     show_log = _log_printer(call, stream)
     if follow and not job.has_ended:
         on_log = None if call.as_json else show_log
-        job = wait_for_job(
-            context, job_id, Reasons(), on_log, offsets=lambda job: core.starting_point(context, job, lines, since)
-        )
+        job = wait_for_job(context, job_id, Reasons(), on_log, lines=lines, since=since)
         if not call.as_json and job.state != "succeeded":
             tell(view_of(context, job).headline())
     elif not call.as_json:

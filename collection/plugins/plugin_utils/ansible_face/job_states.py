@@ -13,10 +13,11 @@ from ..context import Context
 from ..jobs.cancel import cancel_job
 from ..jobs.request import JobRequest
 from ..jobs.resubmit import resubmit
+from ..jobs.routing import ANY_SERVER
 from ..jobs.submit import submit
 from ..jobs.views import JobView, view_of
 from ..memory.records import Claim, Run, Server
-from ..queues.amend import ANY_SERVER, amend_job
+from ..queues.amend import amend_job
 from ..queues.records import all_queues
 from ..runs.registry import check_repeat, find_run
 from .action import Arguments, Result, command_words, diff, fields_of, lines

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,9 @@ _ASK_EVERY_SECONDS = 30
 _MOST_WARNINGS = 5
 
 
-def saving_settings(context: Context, to: str | Path | None, every: str | float | None, keep: int) -> dict[str, Any]:
+def saving_settings(
+    context: Context, to: str | Path | None, every: str | float | timedelta | None, keep: int
+) -> dict[str, Any]:
     """Checked, for a new run."""
     if keep < 1:
         raise BadInput("keep at least one backup")

@@ -67,7 +67,7 @@ def _borrowed(context: Context, state: Tables, server: Server) -> list[str]:
 def _stories(context: Context, state: Tables, server: Server, path: str | None = None) -> dict[str, dict[str, Any]]:
     """By workspace: the `task` that it is for, and the `story` and `run_id` of its last job."""
     claims = [*context.memory.archived(Claim, containing=path or server.id), *state.all(Claim)]
-    runs = [*context.memory.archived(Run, containing=path or server.id), *state.all(Run)]
+    runs = [*context.memory.archived(Run, containing=path or server.id), *state.all(Run, server_id=server.id)]
     stories: dict[str, dict[str, Any]] = {}
     for claim in claims:
         if claim.server_id == server.id and claim.workspace:

@@ -12,10 +12,13 @@ from ..ray.records import Cluster
 from .needs import spec_of
 from .start import engine_settings
 
+ANY_SERVER = "any"
+
 
 def routed(context: Context, job: Run, target: str | None) -> Run:
-    """`target` names a server or a Ray cluster; with None the scheduler chooses among the plain servers."""
+    """`target` names a server or a Ray cluster; with None or `any` the scheduler chooses among the plain servers."""
     state, spec = context.state(), spec_of(job)
+    target = None if target == ANY_SERVER and not state.first(Server, name=target) else target
     cluster = target if target and not state.first(Server, name=target) and state.first(Cluster, name=target) else None
     server = head_of(context, cluster) if cluster else context.server(target, state) if target else None
     claim = own_active_claim(context, spec.claim) if spec.claim else None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...module_utils import engine_ray, engine_slurm, job_control, job_orders, job_runner, job_start
-from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
+from ...module_utils.errors import BadInput, Busy, Held, PoolError, Unreachable
 from ..claims import take
 from ..claims.holding import own_active_claim, release
 from ..claims.request import ClaimRequest
@@ -59,13 +59,14 @@ def start_job(
     """Call it as the job's agent, during the job's turn. Any error but `CannotStart` leaves it for another try."""
     server, spool = context.server(server_name), Spool(context, job.id)
     reference = take.claim(context, request, seen=seen).id if request else spec_of(job).claim
+    if reference and not request and not context.state().first(Claim, id=reference, state="active"):
+        raise CannotStart(Held(f"the claim {reference}, under which it was to run, has ended"))
     try:
         site = _set_up(context, job, server, reference, spool)
         placed, is_to_start = record_launch(context, job, site)
     except PoolError as error:
         release_unused_claims(context, job.id)
-        is_passing = isinstance(error, Unreachable) or (isinstance(error, Held) and not spec_of(job).claim)
-        raise error if is_passing else CannotStart(error) from None
+        raise error if isinstance(error, Unreachable | Busy | Held) else CannotStart(error) from None
     if is_to_start:
         placed = record_job(context, placed, _hand_over(context, placed, site, spool))
     if not placed.may_need_starting:
@@ -126,12 +127,11 @@ def _set_up(context: Context, job: Run, server: Server, reference: str | None, s
         owner=spec.workspace_owner,
     )
     environment = _environment(context, job, server, reference, spool, paths, workspace.src)
+    cwd = None if spec.src or not spec.submitted_from else paths.to_host(spec.submitted_from)
     if spec.cwd:
         login = context.login(server)
-        cwd = login.resolve(spec.cwd) if spec.cwd[0] == "~" else paths.to_host(spec.cwd) or spec.cwd
-        cwd = posixpath.normpath(posixpath.join(workspace.src, cwd))
-    else:
-        cwd = None if spec.src or not spec.submitted_from else paths.to_host(spec.submitted_from)
+        folder = login.resolve(spec.cwd) if spec.cwd[0] == "~" else paths.to_host(spec.cwd) or spec.cwd
+        cwd = posixpath.normpath(posixpath.join(workspace.src, folder))
     claim = own_active_claim(context, reference) if reference else None
     command = paths.words(job.command) if spec.translate else job.command
     return Site(server, claim, workspace.path, environment, command, cwd)

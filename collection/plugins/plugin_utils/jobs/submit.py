@@ -55,8 +55,9 @@ def submit(
         if request.backup_to or request.backup_every:
             from ..backups.interval import saving_settings  # Late, since few jobs need it.
 
-            saving = saving_settings(context, request.backup_to, request.backup_every, request.backup_keep)
-            job = job.model_copy(update=saving)
+            job = job.model_copy(
+                update=saving_settings(context, request.backup_to, request.backup_every, request.backup_keep)
+            )
         return routed(context, job, request.server), job_variables(spec_of(job).forwarded, request.variables)
 
     return enqueue(context, job_id, command, describe, bool(request.request_id), on_wait)
@@ -76,12 +77,12 @@ def enqueue(
         job = find_run(context, job_id) if may_exist else None
         is_new = job is None
         if job is None:
-            job, variables = describe()
-            check_files(spec_of(job))
+            new, variables = describe()
+            check_files(spec_of(new))
             if not context.dry_run:
                 spool.keep(variables)
             try:
-                job, is_new = context.change(lambda transaction: _record(context, transaction, job, may_exist))
+                job, is_new = context.change(lambda transaction: _record(context, transaction, new, may_exist))
             except (BadInput, Held):
                 spool.discard()
                 raise

@@ -14,6 +14,7 @@ from ..queues.outlook import ATTENDED_FOR
 from ..queues.schedule import Decision
 from ..runs.follow import OnLog, record_job, watch, with_suggestions
 from .finding import get_job
+from .logs import copy_logs, starting_point
 from .start import release_unused_claims
 
 PAUSE_SECONDS = 2.0
@@ -27,20 +28,22 @@ def wait_for_job(
     on_wait: Callable[[str], None] = lambda reason: None,
     on_log: OnLog | None = None,
     give_up: Callable[[], bool] = lambda: False,
-    offsets: Callable[[Run], dict[str, int] | None] = lambda job: None,
+    lines: int | None = None,
+    since: str | None = None,
 ) -> Run:
-    """Until it has ended. `on_wait` hears why it has not started, and `offsets` says where its logs are read from."""
+    """Until it has ended. `on_wait` hears why it has not started, and `lines` or `since` where `on_log` begins."""
     job = wait_for_start(context, job_id, on_wait, give_up)
-    if job.workspace and (on_log or not job.has_ended):
+    if job.has_ended and on_log:
+        copy_logs(context, job, on_log, lines, since)
+    elif not job.has_ended:
         from ..backups.interval import Follower  # Late, since a submission needs none of it.
 
         if job.state == "pending" and job.reason:
             on_wait(job.reason)
         saving = Follower(context, job) if job.agent == context.agent else lambda: None
-        status = watch(context, job, on_log, give_up, saving, offsets(job), PAUSE_SECONDS)
-        if not job.has_ended:
-            job = record_job(context, job, status)
-            release_unused_claims(context, job.id)
+        offsets = starting_point(context, job, lines, since) if on_log else None
+        job = record_job(context, job, watch(context, job, on_log, give_up, saving, offsets, PAUSE_SECONDS))
+        release_unused_claims(context, job.id)
     if not job.has_ended:
         raise PoolError(f"{job.server} has no trace of {job.id} in {job.workspace}; is that disk mounted?")
     return with_suggestions(context, job) if context.state().first(Run, id=job.id) else job

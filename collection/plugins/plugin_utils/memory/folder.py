@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from ...module_utils import memory_folder
 from ...module_utils.errors import PoolError
+from .tables import copy_of
 
 
 class Change(NamedTuple):
@@ -48,6 +51,10 @@ class Folder(Protocol):
     def describe(self) -> dict[str, Any]: ...
 
 
+# Threads queue here. At the folder's lock they would poll, and take the interpreter from the thread that holds it.
+_changing = threading.RLock()
+
+
 class LocalFolder:
     def __init__(self, path: str) -> None:
         self._path = self.scratch = path
@@ -62,7 +69,10 @@ class LocalFolder:
 
     def load(self, document: str) -> tuple[dict[str, Any], bool]:
         with memory_folder.explained(self._path):
-            return memory_folder.read(self._path, document) or {}, False
+            version = memory_folder.version(self._path, document) if document == "state" else memory_folder.ABSENT
+            if version == memory_folder.ABSENT:
+                return memory_folder.read(self._path, document) or {}, False
+            return copy_of(_read_state(self._path, version)), False
 
     def log(self, name: str, containing: str) -> list[dict[str, Any]]:
         with memory_folder.explained(self._path):
@@ -84,7 +94,7 @@ class LocalFolder:
             change = attempt(content)
             return change is None or commit(self._path, document, revision, operation, *change)
 
-        with memory_folder.explained(self._path):
+        with _changing, memory_folder.explained(self._path):
             if tried(memory_folder.commit):
                 return
             # Under the lock this time, so that a slow writer is not starved by quick ones.
@@ -108,3 +118,9 @@ class LocalFolder:
         from ...module_utils import memory_snapshot
 
         return memory_snapshot.describe(self._path)
+
+
+@lru_cache(1)
+def _read_state(folder: str, version: str) -> dict[str, Any]:
+    """One operation reads the state many times, and a long queue makes it big."""
+    return memory_folder.read(folder, "state") or {}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 import secrets
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
 Profile = Literal["shared", "rented"]
 Severity = Literal["critical", "warning", "info"]
@@ -216,6 +216,12 @@ class JobSpec(Stored):
     sbatch_options: list[str] = Field(default_factory=list)
     # A job that is submitted again goes on in the workspace that was made under this name.
     workspace_owner: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _without_blanks(self, serialize: SerializerFunctionWrapHandler, info: SerializationInfo) -> dict[str, Any]:
+        """Most fields are blank, and every commit rewrites every waiting job."""
+        fields = serialize(self)
+        return {name: value for name, value in fields.items() if value not in (None, []) or info.mode != "json"}
 
 
 class Run(Record):

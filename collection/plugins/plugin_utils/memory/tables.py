@@ -29,6 +29,11 @@ class _Snapshot(Storage):
         self.content = data
 
 
+def copy_of(content: dict[str, Any]) -> dict[str, Any]:
+    """Rows are shared, since a change replaces a row and never alters it."""
+    return {name: dict(table) for name, table in content.items()}
+
+
 class Tables:
     def __init__(self, content: dict[str, Any], damaged: Callable[[str], PoolError], stale: bool = False) -> None:
         self.content = content
@@ -40,9 +45,7 @@ class Tables:
         self._last_number: dict[str, int] = {}
 
     def copy(self) -> Tables:
-        """For trying changes out. Rows are shared, since a change replaces a row and never alters it."""
-        content = {name: dict(table) if isinstance(table, dict) else table for name, table in self.content.items()}
-        return Tables(content, self._damaged, self.stale)
+        return Tables(copy_of(self.content), self._damaged, self.stale)
 
     def rows(self, kind: type[Record]) -> list[Row]:
         """As stored and unchecked, for choosing a few of many; `checked` makes a record of one. Do not change them."""

@@ -10,12 +10,10 @@ from ..jobs.finding import get_job
 from ..jobs.needs import spec_of
 from ..jobs.routing import routed
 from ..jobs.start import release_unused_claims
-from ..memory.records import Run, Server
+from ..memory.records import Run
 from ..memory.store import Transaction
 from ..runs.follow import host_of, record_job, refresh
 from .records import check_priority, get_queue
-
-ANY_SERVER = "any"
 
 
 def amend_job(
@@ -38,8 +36,7 @@ def amend_job(
         wanted.spec = spec_of(job).model_copy(update={"partition": partition})
     if server is not None or partition is not None:
         spec = spec_of(job)
-        is_any = server == ANY_SERVER and not context.state().first(Server, name=server)
-        target = None if is_any else server or spec.cluster or spec.server
+        target = server or spec.cluster or spec.server
         wanted = routed(context.acting_as(job.agent, job.controller), wanted, target)
     if wanted == job:
         return job, False

@@ -86,7 +86,7 @@ def _start(context: Context, job: Run, decision: Decision, outlook: Outlook | No
     if context.state().first(Run, id=job.id) != job:  # Another dispatcher, or its owner, has been at it.
         return
     try:
-        started = start_job(context, job, str(decision.server), decision.request, outlook and outlook.seen)
+        started = start_job(context, job, str(decision.server), decision.request, outlook.seen if outlook else None)
         result.started += [started] if started.launched else []
     except CannotStart as error:
         result.given_up += end_unstarted(context, job, "failed", str(error)[-_LONGEST_REASON:], "set_up")

@@ -15,6 +15,7 @@ from ..planning.planner import plan
 from ..planning.reasons import rejections
 from ..planning.survey import dataset_sizes
 from ..quotas import admission
+from ..quotas.turns import turn_refusal
 from ..status.views import ServerStatus
 from .earmarks import Earmarks
 
@@ -75,7 +76,7 @@ class _Round:
     def _with_gpus(self, job: Run, request: ClaimRequest, servers: list[ServerStatus]) -> Decision:
         refused = admission.refusals(self._state, job.agent, request, servers, self._now)
         limit = spec_of(job).time_limit_seconds
-        ends_within = limit and request.duration and max(limit, request.duration.total_seconds())
+        ends_within = max(limit, request.duration.total_seconds()) if limit and request.duration else None
         seen, kept_for = zip(*(self._earmarks.hide(server, ends_within) for server in servers), strict=True)
         options, against = place(request, list(seen), self._now, self._sizes, refused)
         if options:
@@ -112,6 +113,8 @@ class _Round:
     def _without_choice(self, job: Run, server: ServerStatus) -> Decision:
         """A claim or a cluster already has its place, which draining does not take away."""
         refusal = self._refusal(job, server) if job.engine == "slurm" else None
+        if spec_of(job).claim and server.one_job_at_a_time:
+            refusal = turn_refusal(self._state, server.id, job.id)
         if refusal or not server.online:
             return Decision(reason=f"{server.name}: {refusal or server.error}")
         return self._seat(job, server)
@@ -122,7 +125,7 @@ class _Round:
 
     def _refusal(self, job: Run, server: ServerStatus) -> str | None:
         record = self._state.first(Server, id=server.id)
-        return record and admission.server_takes_job(self._state, record, job.id)
+        return admission.server_takes_job(self._state, record, job.id) if record else None
 
     def _at_work(self, server: ServerStatus) -> list[Run]:
         return self._state.all(Run, server_id=server.id, state="running")

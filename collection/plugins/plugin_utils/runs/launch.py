@@ -16,8 +16,10 @@ from ..context import Context
 from ..environments.models import Environment, EnvironmentRequest
 from ..memory.records import Claim, JobSpec, Run, Server
 from ..memory.store import Transaction
+from ..memory.tables import Tables
 from ..names import check_variable, unset_variable
 from ..quotas.admission import server_takes_job
+from ..quotas.turns import turn_refusal
 from ..workspaces.environment import prepare_environment
 from .follow import back_to_pending, record_job
 from .registry import find_run
@@ -109,14 +111,22 @@ def record_launch(context: Context, run: Run, site: Site) -> tuple[Run, bool]:
         if is_elsewhere and (current.launched or transaction.first(Claim, id=current.claim_id)):
             under = f", under {current.claim_id}" if current.claim_id else ""
             raise Held(f"the job of {run.id} is already being started on {current.server}{under}")
-        takes_turn = run.spec and not (site.claim or run.spec.cluster or current.launched)
-        if takes_turn and (refusal := server_takes_job(transaction, server, run.id)):
+        if not current.launched and (refusal := _refusal(transaction, run, site)):
             raise Held(f"{server.name}: {refusal}")
         placed = (current if run.spec else run).model_copy(update=update)
         transaction.save(placed, "job.start")
         return placed, not context.dry_run
 
     return context.change(place)
+
+
+def _refusal(state: Tables, run: Run, site: Site) -> str | None:
+    """Of a submitted job that was not admitted through a claim of its own."""
+    if run.spec is None or run.spec.cluster or (site.claim and not run.spec.claim):
+        return None
+    if site.claim is None:
+        return server_takes_job(state, site.server, run.id)
+    return turn_refusal(state, site.server.id, run.id) if site.server.one_job_at_a_time else None
 
 
 def job_for_host(context: Context, run: Run, site: Site, variables: Mapping[str, str]) -> dict[str, Any]:

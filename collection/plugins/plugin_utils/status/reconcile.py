@@ -26,7 +26,10 @@ def observe_and_reconcile(
 ) -> tuple[Tables, dict[str, Observation]]:
     """`state` must have been read before this call: only then is a lease that it confirms sure to be seen."""
     context.memory.require_current()
-    claims, runs = state.all(Claim), state.all(Run)
+    claims = state.all(Claim)
+    # No host knows of a job in a queue, and there may be thousands.
+    rows = (row for row in state.rows(Run) if row.get("workspace") or not row.get("spec"))
+    runs = [state.checked(Run, row) for row in rows]
     observations = observe(context, servers, runs)
     now = context.now()
     by_id = {server.id: server for server in servers}
