@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 from io import TextIOWrapper
@@ -10,11 +11,14 @@ from itertools import dropwhile, takewhile
 from gpupool import BadInput, PoolError
 
 _INTERRUPTED = 130
+# Loading makes many objects and no garbage; at Python's 700, a tenth of a short command goes to looking for it.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Of the commands that exit with a job's code.
 OWN_FAILURE = 125
 
 
 def main() -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: what the encoding lacks is escaped.
     try:
@@ -29,14 +33,14 @@ def words_after_dashes() -> list[str]:
 
 def _dispatch(own_words: list[str]) -> int:
     from .base import Finished, tell
-    from .tree import app
+    from .tree import app_for
 
     is_run = own_words[:1] == ["run"]
     is_submit = own_words[:2] in (["job", "submit"], ["job", "resubmit"])
     stays_with_job = is_submit and not {"--follow", "-f", "--interactive"}.isdisjoint(own_words)
     passes_code_on = is_run or stays_with_job or own_words[:2] == ["job", "wait"]
     try:
-        app(prog_name="gpupool")
+        app_for(next(iter(own_words), None))(prog_name="gpupool")
     except Finished as finished:
         return finished.exit_code
     except SystemExit as stop:

@@ -1,68 +1,68 @@
-"""The commands, in the order of the help."""
+"""The commands, in the order of the help. Only the one that is called is built, since each takes milliseconds."""
 
 from __future__ import annotations
 
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, cast
 
 import typer
 
-from . import (
-    audit,
-    backups,
-    claims,
-    datasets,
-    disks,
-    environments,
-    fetch,
-    job_diagnosis,
-    job_metrics,
-    job_submit,
-    jobs,
-    knowledge,
-    memory,
-    mirrors,
-    paths,
-    plan,
-    proxies,
-    queues,
-    quotas,
-    ray,
-    reservations,
-    run,
-    search,
-    servers,
-    setup,
-    status,
-    targets,
-    timers,
-)
 from .base import group
 
-app = group("One pool with one memory, from any GPU machines you can SSH into.")
-for commands in (status.top, run.top, claims.top, plan.top, fetch.top, search.top, timers.top, servers.top, setup.top):
-    app.add_typer(commands)
-servers.app.add_typer(targets.protection)
-backups.app.add_typer(targets.app, name="target")
-for commands in (job_submit.part, job_diagnosis.part, job_metrics.part):
-    jobs.app.add_typer(commands)
-app.add_typer(jobs.app, name="job")
-app.add_typer(queues.app, name="queue")
-app.add_typer(reservations.app, name="reservation")
-app.add_typer(quotas.app, name="quota")
-app.add_typer(ray.app, name="ray")
-app.add_typer(paths.app, name="path")
-app.add_typer(servers.app, name="server")
-app.add_typer(environments.app, name="env")
-app.add_typer(datasets.app, name="dataset")
-app.add_typer(backups.app, name="backup")
-app.add_typer(timers.app, name="timer")
-app.add_typer(disks.app, name="disk")
-app.add_typer(mirrors.app, name="mirror")
-app.add_typer(proxies.app, name="proxy")
-app.add_typer(knowledge.pitfall, name="pitfall")
-app.add_typer(knowledge.note, name="note")
-app.add_typer(memory.app, name="memory")
-app.add_typer(audit.app, name="audit")
+# Where a `Typer` is, and the commands that it has.
+_SINGLE = {
+    "status.top": ["status"],
+    "run.top": ["run"],
+    "claims.top": ["claim", "extend", "release"],
+    "plan.top": ["plan"],
+    "fetch.top": ["fetch"],
+    "search.top": ["search"],
+    "timers.top": ["tick", "watch"],
+    "servers.top": ["apply", "export"],
+    "setup.top": ["doctor", "demo"],
+}
+# A group's name, its `Typer`, and those that are added to it under a name or under none.
+_GROUPS: dict[str, tuple[str, dict[str, str | None]]] = {
+    "job": ("jobs.app", dict.fromkeys(["job_submit.part", "job_diagnosis.part", "job_metrics.part"])),
+    "queue": ("queues.app", {}),
+    "reservation": ("reservations.app", {}),
+    "quota": ("quotas.app", {}),
+    "ray": ("ray.app", {}),
+    "path": ("paths.app", {}),
+    "server": ("servers.app", {"targets.protection": None}),
+    "env": ("environments.app", {}),
+    "dataset": ("datasets.app", {}),
+    "backup": ("backups.app", {"targets.app": "target"}),
+    "timer": ("timers.app", {}),
+    "disk": ("disks.app", {}),
+    "mirror": ("mirrors.app", {}),
+    "proxy": ("proxies.app", {}),
+    "pitfall": ("knowledge.pitfall", {}),
+    "note": ("knowledge.note", {}),
+    "memory": ("memory.app", {}),
+    "audit": ("audit.app", {}),
+}
+
+
+def app_for(first_word: str | None) -> typer.Typer:
+    """With every command where the word names none, for the help and for `Did you mean`."""
+    app = group("One pool with one memory, from any GPU machines you can SSH into.")
+    app.callback()(_global_options)
+    is_known = first_word in _GROUPS or any(first_word in names for names in _SINGLE.values())
+    for place, names in _SINGLE.items():
+        if first_word in names or not is_known:
+            app.add_typer(_load(place))
+    for name, (place, parts) in _GROUPS.items():
+        if first_word == name or not is_known:
+            for part, part_name in parts.items():
+                _load(place).add_typer(_load(part), name=part_name)
+            app.add_typer(_load(place), name=name)
+    return app
+
+
+def _load(place: str) -> typer.Typer:
+    module, attribute = place.split(".")
+    return cast(typer.Typer, getattr(import_module(f".{module}", __package__), attribute))
 
 
 def _print_version(wanted: bool) -> None:
@@ -73,7 +73,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")

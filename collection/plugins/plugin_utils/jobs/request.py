@@ -15,7 +15,6 @@ from typing import Literal
 from ...module_utils.errors import BadInput
 from ..claims.request import parse_share
 from ..environments.models import EnvironmentRequest
-from ..environments.request import read_request
 from ..memory.records import DEFAULT_QUEUE, JobSpec
 from ..names import check_text, local_path
 from ..quantities import parse_duration, parse_mib
@@ -152,7 +151,9 @@ def check_files(spec: JobSpec) -> None:
     source = Path(spec.src) if spec.src else None
     if source:
         source_files(source, spec.exclude)
-    if spec.requirements or spec.packages or spec.extras or spec.conda_packages:
+    if spec.installs:
+        from ..environments.request import read_request  # Late, as in `prepare_environment`.
+
         wanted = spec.model_dump(include={"packages", "extras", "conda_packages"})
         requirements = list(map(Path, spec.requirements))
         read_request(EnvironmentRequest(**wanted, requirements=requirements, name=spec.environment, source_root=source))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,23 +9,19 @@ from typing import Any
 from ...module_utils import engine_ray, engine_slurm, job_control, job_orders, job_runner, job_start
 from ...module_utils.errors import BadInput, Busy, Held, PoolError, Unreachable
 from ..claims import take
-from ..claims.holding import own_active_claim, release
+from ..claims.holding import release
 from ..claims.request import ClaimRequest
 from ..context import Context
-from ..environments.models import Environment, EnvironmentRequest
 from ..hosts.host import as_program
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
-from ..paths.translate import Translator, translator
 from ..ray import jobs as ray
 from ..runs.follow import host_of, record_job
 from ..runs.launch import Site, job_for_host, record_launch
 from ..slurm import jobs as slurm
 from ..status.observe import Observation
-from ..workspaces.environment import prepare_environment
-from ..workspaces.prepare import prepare_workspace
 from .needs import spec_of
-from .own_environment import own_environment
+from .set_up import SetUp
 from .spool import Spool
 from .terminal import attach
 
@@ -58,11 +53,13 @@ def start_job(
 ) -> Run:
     """Call it as the job's agent, during the job's turn. Any error but `CannotStart` leaves it for another try."""
     server, spool = context.server(server_name), Spool(context, job.id)
+    set_up = SetUp(context, job, server)
     reference = take.claim(context, request, seen=seen).id if request else spec_of(job).claim
     if reference and not request and not context.state().first(Claim, id=reference, state="active"):
         raise CannotStart(Held(f"the claim {reference}, under which it was to run, has ended"))
     try:
-        site = _set_up(context, job, server, reference, spool)
+        engine_settings(context, job, server)
+        site = set_up.carry_out(reference)
         placed, is_to_start = record_launch(context, job, site)
     except PoolError as error:
         release_unused_claims(context, job.id)
@@ -108,50 +105,6 @@ def release_unused_claims(context: Context, job_id: str) -> None:
         if claim.id != in_use:
             with suppress(PoolError):
                 release(context.acting_as(claim.agent), claim.id)
-
-
-def _set_up(context: Context, job: Run, server: Server, reference: str | None, spool: Spool) -> Site:
-    spec = spec_of(job)
-    engine_settings(context, job, server)
-    paths = translator(context, server, str(job.controller))
-    context.report(f"{server.name}: setting up {job.id}")
-    workspace = prepare_workspace(
-        context,
-        server.name,
-        job.name,
-        reference,
-        spool.as_submitted(spec.src, spec) if spec.src else None,
-        spec.exclude,
-        spec.datasets,
-        spec.models,
-        owner=spec.workspace_owner,
-    )
-    environment = _environment(context, job, server, reference, spool, paths, workspace.src)
-    cwd = None if spec.src or not spec.submitted_from else paths.to_host(spec.submitted_from)
-    if spec.cwd:
-        login = context.login(server)
-        folder = login.resolve(spec.cwd) if spec.cwd[0] == "~" else paths.to_host(spec.cwd) or spec.cwd
-        cwd = posixpath.normpath(posixpath.join(workspace.src, folder))
-    claim = own_active_claim(context, reference) if reference else None
-    command = paths.words(job.command) if spec.translate else job.command
-    return Site(server, claim, workspace.path, environment, command, cwd)
-
-
-def _environment(
-    context: Context, job: Run, server: Server, claim: str | None, spool: Spool, paths: Translator, source_dir: str
-) -> Environment:
-    spec = spec_of(job)
-    name = spec.environment or (ray.default_environment(context, spec.cluster) if spec.cluster else None)
-    if name and "/" in name:
-        return own_environment(context, server, paths.to_host(name) or name)
-    request = EnvironmentRequest(
-        **spec.model_dump(include={"packages", "extras", "conda_packages", "installer", "on_conflict"}),
-        requirements=[spool.as_submitted(path, spec) for path in spec.requirements],
-        name=name,
-        source_root=spool.as_submitted(spec.src, spec) if spec.src else None,
-        source_dir=source_dir if spec.src else None,
-    )
-    return prepare_environment(context, server.name, request, claim)
 
 
 def _hand_over(context: Context, job: Run, site: Site, spool: Spool) -> dict[str, Any] | None:

@@ -217,6 +217,10 @@ class JobSpec(Stored):
     # A job that is submitted again goes on in the workspace that was made under this name.
     workspace_owner: str | None = None
 
+    @property
+    def installs(self) -> bool:
+        return bool(self.requirements or self.packages or self.extras or self.conda_packages)
+
     @model_serializer(mode="wrap")
     def _without_blanks(self, serialize: SerializerFunctionWrapHandler, info: SerializationInfo) -> dict[str, Any]:
         """Most fields are blank, and every commit rewrites every waiting job."""

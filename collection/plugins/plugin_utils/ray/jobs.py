@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...module_utils import ray_node
 from ...module_utils.errors import BadInput, Held, PoolError
 from ..context import Context
 from ..memory.records import JobSpec, Run, Server
-from .nodes import host_of
 from .records import Cluster, get_cluster
 
 _IMPOSSIBLE = {
@@ -58,6 +56,10 @@ def settings(context: Context, run: Run, server: Server) -> dict[str, Any]:
 
 def end_tasks(context: Context, run: Run, grace: float) -> list[str]:
     """After a cancel, ends what the job's tasks left on each node of a formed cluster. Returns warnings."""
+    # Late, since every submission loads this file.
+    from ...module_utils import ray_node
+    from .nodes import host_of
+
     cluster = context.state().first(Cluster, name=run.spec and run.spec.cluster, server_id=run.server_id)
     warnings = []
     for node in cluster.nodes if cluster and not context.dry_run else []:

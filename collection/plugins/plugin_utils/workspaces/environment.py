@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..claims.holding import kept_alive
 from ..context import Context
-from ..environments.ensure import ensure_environment
 from ..environments.models import Environment, EnvironmentRequest, Site
 from ..mirrors.registry import list_mirrors
 from .prepare import claim_on
@@ -13,6 +12,8 @@ from .prepare import claim_on
 def prepare_environment(
     context: Context, server_name: str, request: EnvironmentRequest, claim_reference: str | None = None
 ) -> Environment:
+    from ..environments.ensure import ensure_environment  # Late: a job loads it while it waits for its host.
+
     server = context.server(server_name)
     login = context.login(server)
     mirrors = list_mirrors(context, server_name)

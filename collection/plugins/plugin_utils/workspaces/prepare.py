@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from ...module_utils import files, pumping, workspace
 from ...module_utils.errors import BadInput, PoolError
-from ..backups.resume import resume_into
 from ..claims.holding import kept_alive, own_active_claim
 from ..context import Context
 from ..datasets.registry import shared_path
@@ -80,7 +79,11 @@ def prepare_workspace(
         )
         path = found["path"]
         src, output, logs = (posixpath.join(path, part) for part in ("src", "output", "logs"))
-        resumed = resume_into(context, server, resume_from, path) if resume_from else None
+        resumed = None
+        if resume_from:
+            from ..backups.resume import resume_into  # Late, since few workspaces need the backup code.
+
+            resumed = resume_into(context, server, resume_from, path)
         if wanted and ("src" not in found["created"] or resume_from):
             present = host.within(None).call(files.describe, src, list(wanted))
             wanted = {name: entry for name, entry in wanted.items() if present.get(name) != entry}
