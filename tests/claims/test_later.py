@@ -9,7 +9,7 @@ import pytest
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.asking import ask
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
-from ansible_collections.gpupool.core.plugins.plugin_utils.claims.reserving import activate_due
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims.reserving import activate_due, find_reservation
 from ansible_collections.gpupool.core.plugins.plugin_utils.quotas.manage import set_quota
 from gpupool import BadInput, Held, Pool
 
@@ -80,6 +80,23 @@ def test_reservations_never_overlap_and_are_taken_up_cancelled_or_dropped(user, 
     lapsed = []
     assert activate_due(later(user, 3), user.context().server("one"), lapsed) == []
     assert (len(lapsed), second.id in lapsed[0], pool.reservations()) == (1, True, [])
+
+
+def test_a_task_is_reserved_on_each_server_and_released_past_a_lapsed_one(lab, user, host):
+    user.enrol(lab.host("two"))
+    pool = Pool(user.memory, user.agent)
+    ask(later(user, -5), ClaimRequest("t", "one", duration=HOUR), HOUR)
+    now = pool.claim("two", task="t")
+    first = pool.claim("one", task="t", start="3h", duration="1h")
+    assert find_reservation(user.context(), "t", "one").id == first.id
+    assert pool.release("t").id == now.id
+    second = pool.claim("two", task="t", start="3h", duration="1h")
+    assert pool.claim("two", task="t", start="3h", duration="1h").id == second.id != first.id
+    with pytest.raises(BadInput, match=f"could mean {first.id} .*{second.id}"):
+        pool.release("t")
+    pool.release(second)
+    assert f"still on it: ada has the reservation {first.id}" in user.gpupool("server", "set", "one", "--drain").stdout
+    assert pool.release("t").id == first.id
 
 
 def test_what_cannot_be_reserved_or_waited_for_is_refused_at_once(user, host):

@@ -45,6 +45,11 @@ class ClaimRequest:
     def count(self) -> int:
         return self.gpus or 1
 
+    def may_go_to(self, name: str, server_id: str) -> bool:
+        if self.server:
+            return self.server in (name, server_id)
+        return self.among is None or name in self.among
+
     def has_size_of(self, whole: bool, gpus: list[str]) -> bool:
         return whole == self.whole and (whole or len(gpus) == self.count)
 

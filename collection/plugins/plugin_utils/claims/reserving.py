@@ -52,7 +52,8 @@ def reserve(
     starts_at = now + start if isinstance(start, timedelta) else start
     if own := _repeated(state, context, request, start):
         return take.claim(context, request) if own.starts_at <= now else _change(own, changed=False)
-    held = state.all(Claim, agent=context.agent, task=request.task, run_id=None, state="active")
+    same_task = state.all(Claim, agent=context.agent, task=request.task, run_id=None, state="active")
+    held = [each for each in same_task if request.may_go_to(each.server, each.server_id)]
     if started := next((each for each in held if came_of_reservation(each)), None):
         is_over = started.expires_at is not None and started.expires_at <= now
         if not is_over and (isinstance(start, timedelta) or starts_at <= now):
@@ -107,10 +108,14 @@ def list_reservations(context: Context, server: str | None = None) -> list[Reser
 def find_reservation(context: Context, reference: str, on_server: str | None = None) -> Reservation | None:
     """By id, or the agent's for that task. A claim for the same task comes first."""
     state = context.state()
-    if any(each.state != "ended" for each in state.all(Claim, agent=context.agent, task=reference)):
+    wanted = {"agent": context.agent, "task": reference} | ({"server": on_server} if on_server else {})
+    if any(each.state != "ended" for each in state.all(Claim, **wanted)):
         return None
-    own = (each for each in state.all(Reservation, agent=context.agent, task=reference))
-    return state.first(Reservation, id=reference) or next((e for e in own if on_server in (None, e.server)), None)
+    found = state.all(Reservation, id=reference) or standing(state, context.now(), **wanted)
+    if len(found) > 1:
+        listed = ", ".join(f"{each.id} (on {each.server})" for each in found)
+        raise BadInput(f"{reference!r} could mean {listed}; give the id")
+    return found[0] if found else None
 
 
 def cancel(context: Context, reservation: Reservation, force: bool = False) -> ReservationChange:
@@ -135,7 +140,7 @@ def _repeated(
     state: Tables, context: Context, request: ClaimRequest, start: datetime | timedelta
 ) -> Reservation | None:
     """A start that counts from now is not compared, or no request could be repeated."""
-    for own in standing(state, context.now(), agent=context.agent, task=request.task):
+    for own in take.own_reservations(context, state, request):
         same_time = own.ends_at - own.starts_at == request.duration and (
             isinstance(start, timedelta) or start == own.starts_at
         )

@@ -55,7 +55,7 @@ def claim(
     state = context.state()
     context.memory.require_current()
     now = context.now()
-    for own in [] if request.run_id else standing(state, now, agent=context.agent, task=request.task):
+    for own in [] if request.run_id else own_reservations(context, state, request):
         if own.starts_at <= now and answers(own, request):
             return redeem(context, own, on_intent)
         if request.duration is None or now + request.duration > own.starts_at:
@@ -79,9 +79,14 @@ def redeem(context: Context, reservation: Reservation, on_intent: Callable[[str]
     return result
 
 
+def own_reservations(context: Context, state: Tables, request: ClaimRequest) -> list[Reservation]:
+    """As with claims, one task may have one on each server."""
+    same_task = standing(state, context.now(), agent=context.agent, task=request.task)
+    return [each for each in same_task if request.may_go_to(each.server, each.server_id)]
+
+
 def answers(reservation: Reservation, request: ClaimRequest) -> bool:
-    here = request.server in (None, reservation.server, reservation.server_id)
-    return here and not request.share_mib and request.has_size_of(reservation.whole, reservation.gpus)
+    return not request.share_mib and request.has_size_of(reservation.whole, reservation.gpus)
 
 
 def other_reservation(own: Reservation) -> BadInput:

@@ -29,7 +29,7 @@ from .enrol import Enrolment, enrol
 from .keys import fingerprint
 from .plan import place_login, plan_login, plan_server, settings_of
 from .spec import BackupChoice, ServerSpec
-from .work import cancel_waiting, close_runs, waiting_for, work_on
+from .work import cancel_waiting, close_runs, reserved_on, waiting_for, work_on
 
 
 class ServerChange(BaseModel):
@@ -60,7 +60,7 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
             place_login(context, server, current, login, connects=bool(spec.ssh or spec.local))
         if before and before.lease_dir != server.lease_dir and transaction.all(Claim, server_id=server.id):
             raise Held(f"{server.name} has claims in {before.lease_dir}; release them before moving its lease folder")
-        if before and before.engine != server.engine and (work := work_on(transaction, server)):
+        if before and before.engine != server.engine and (work := work_on(transaction, server, context.now())):
             raise Held(f"{server.name} is in use, so its engine cannot change: {'; '.join(work)}")
         old = describe_settings(context, before) if before else {}
         new = describe_settings(context, server)
@@ -73,7 +73,7 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
             changed=server != before or bool(enrolment and enrolment.key_installed),
             before=old,
             after=new,
-            remaining=work_on(transaction, server) if server.draining else [],
+            remaining=work_on(transaction, server, context.now()) if server.draining else [],
             warnings=[*(enrolment.warnings if enrolment else []), *unknown_gpus, *_still_retired(server)],
         )
 
@@ -131,8 +131,7 @@ def remove_server(
         obstacles = [f"{claim.agent} holds {claim.id} for {claim.task!r}" for claim in claims if claim.state != "ended"]
         obstacles += [f"the output of run {run.id} is not saved" for run in runs if not run.is_queued]
         obstacles += [f"the job {run.id} of {run.agent} waits for it" for run in waiting_for(transaction, server)]
-        booked = reservations.standing(transaction, context.now(), server_id=server.id)
-        obstacles += [f"{each.agent} has the reservation {each.id} for {each.task!r}" for each in booked]
+        obstacles += reserved_on(transaction, server, context.now())
         if obstacles and not force:
             raise Held(f"{name} is in use: {'; '.join(obstacles)}. Settle that first, or force the removal")
         require_choice(server, index, backups)

@@ -1,9 +1,10 @@
-"""The claims and jobs that are on a server."""
+"""The claims, reservations and jobs that are on a server."""
 
 from __future__ import annotations
 
 from datetime import datetime
 
+from ..claims.reservations import standing
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
 from ..memory.tables import Tables
@@ -11,14 +12,20 @@ from ..memory.tables import Tables
 _UNPLACED = dict.fromkeys(("server_id", "server", "account", "claim_id", "workspace"))
 
 
-def work_on(state: Tables, server: Server) -> list[str]:
-    """A sentence for each live claim, and each job that has not ended."""
+def work_on(state: Tables, server: Server, now: datetime) -> list[str]:
+    """A sentence for each live claim and reservation, and each job that has not ended."""
     claims = [claim for claim in state.all(Claim, server_id=server.id) if claim.state != "ended"]
     runs = [run for run in state.all(Run, server_id=server.id) if not run.has_ended]
     return [
         *(f"{claim.agent} holds {claim.id} for {claim.task!r}" for claim in claims),
         *(f"the job {run.id} of {run.agent} is {run.state}" for run in runs),
+        *reserved_on(state, server, now),
     ]
+
+
+def reserved_on(state: Tables, server: Server, now: datetime) -> list[str]:
+    booked = standing(state, now, server_id=server.id)
+    return [f"{each.agent} has the reservation {each.id} for {each.task!r}" for each in booked]
 
 
 def waiting_for(state: Tables, server: Server) -> list[Run]:
