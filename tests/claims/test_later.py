@@ -5,6 +5,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import psutil
 import pytest
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.asking import ask
@@ -12,6 +13,8 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.reserving import activate_due, find_reservation
 from ansible_collections.gpupool.core.plugins.plugin_utils.quotas.manage import set_quota
 from gpupool import BadInput, Held, Pool
+from tests.lab.processes import end, is_alive
+from tests.user import eventually
 
 HOUR = timedelta(hours=1)
 
@@ -143,6 +146,23 @@ def test_waiting_rides_out_a_host_that_is_down(user, host, seen_by):
             waiter.kill()
             waiter.communicate()
     assert [each.task for each in seen_by(user).claims] == ["a"]
+
+
+def test_a_playbook_that_is_killed_stops_waiting(user, host, seen_by):
+    theirs = Pool(user.memory, "ben").claim(task="first", whole=True)
+    play = {"hosts": "all", "gather_facts": False, "tasks": [{"gpupool.core.claim": {"task": "t", "wait": True}}]}
+    (user.home / "wait.yml").write_text(json.dumps([play]))
+    with user.start("ansible-playbook", "-i", user.inventory(probe=False), "wait.yml") as playbook:
+        try:
+            assert any(theirs.id in line for line in playbook.stdout)
+            workers = psutil.Process(playbook.pid).children()
+        finally:
+            playbook.kill()
+    try:
+        eventually(lambda: not any(map(is_alive, workers)))
+    finally:
+        end(workers)
+    assert [each.id for each in seen_by(user).claims] == [theirs.id]
 
 
 def test_the_role_shares_waits_and_reserves(user, host, seen_by):

@@ -37,7 +37,10 @@ def test_a_play_queues_amends_waits_and_cancels_and_then_changes_nothing(user, h
     ]
     names = [each["register"] for each in tasks]
     before = everything(user, host)
-    report, _ = user.play([*tasks, changes(*names)], "--check", "--diff", env=SECRETS)
+    ahead = [task(module, request_id="unborn") for module in ("job_info", "job_diagnosis_info", "job_metrics_info")]
+    ahead.append(task("job", state="submitted", server="unformed", command="true"))
+    report, output = user.play([*tasks, *ahead, changes(*names)], "--check", "--diff", env=SECRETS)
+    assert "cluster unformed does not exist yet" in " ".join(output.split())
     assert [name for name in names if report[name]] == ["queue", "first", "second"]
     assert everything(user, host) == before
 
@@ -48,6 +51,7 @@ def test_a_play_queues_amends_waits_and_cancels_and_then_changes_nothing(user, h
         "started.state == 'running' and cancelled is changed and cancelled.state == 'cancelled'",
         "job_info.jobs | map(attribute='id') == [first.id] and queue_info.queues[0].servers == ['one']",
         "'goes with the state submitted' in misplaced.msg and 'new request_id' in nameless.msg",
+        "'as a mapping' in mapping.msg and 'there is no job' in mistyped.msg",
     ]
     story = [
         task("job", "held", **first, hold=True),
@@ -59,6 +63,8 @@ def test_a_play_queues_amends_waits_and_cancels_and_then_changes_nothing(user, h
         task("queue_info", name="night"),
         task("job", "misplaced", command="true", gpus=2) | {"ignore_errors": True},
         task("job", "nameless", state="resubmitted", previous="{{ first.id }}") | {"ignore_errors": True},
+        task("job", "mapping", state="submitted", command={"echo": "hi"}) | {"ignore_errors": True},
+        task("job", "mistyped", request_id="frist", wait_for="1m") | {"ignore_errors": True},
         {"assert": {"that": checks}},
         {"set_fact": {"report": "{{ log.stdout }}"}},
     ]

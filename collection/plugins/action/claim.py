@@ -16,6 +16,7 @@ from ..plugin_utils.ansible_face.action import (
     choice,
     diff,
     fields_of,
+    orphan_test,
 )
 from ..plugin_utils.claims.asking import ask
 from ..plugin_utils.claims.holding import NoSuchClaim, extend, find_claim, release
@@ -23,6 +24,7 @@ from ..plugin_utils.claims.request import ClaimRequest, parse_share
 from ..plugin_utils.claims.reserving import cancel, find_reservation
 from ..plugin_utils.claims.take import ClaimResult
 from ..plugin_utils.context import Context
+from ..plugin_utils.names import printable
 from ..plugin_utils.quantities import parse_duration
 from ..plugin_utils.status.filters import Filter
 
@@ -95,7 +97,8 @@ class ActionModule(PoolAction):
             stop_when_overdue=args["stop_when_overdue"],
             share_mib=parse_share(args["share"]),
         )
-        taken = ask(context, request, args["start"], args["wait"], args["wait_for"])
+        context.on_progress = lambda step, *_: self._display.display(printable(step))
+        taken = ask(context, request, args["start"], args["wait"], args["wait_for"], orphan_test())
         result = fields_of(taken)
         if taken.changed and isinstance(taken, ClaimResult):
             result["warnings"] += [each.caution() for each in taken.pitfalls]

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-import os
 import shlex
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
 from ..module_utils.errors import BadInput
-from ..plugin_utils.ansible_face.action import Arguments, PoolAction, Result, command_words, diff, fields_of, lines
+from ..plugin_utils.ansible_face.action import (
+    Arguments,
+    PoolAction,
+    Result,
+    command_words,
+    diff,
+    fields_of,
+    lines,
+    orphan_test,
+)
+from ..plugin_utils.ansible_face.check_mode import skip_unsubmitted
 from ..plugin_utils.ansible_face.job_options import ARGUMENT_SPEC, TAIL_BYTES, check_options, given_variables, stable_id
 from ..plugin_utils.backups.interval import Follower
 from ..plugin_utils.backups.protection import protection_warnings
 from ..plugin_utils.claims.holding import find_claim
 from ..plugin_utils.context import Context
 from ..plugin_utils.environments.models import Environment
+from ..plugin_utils.jobs.finding import get_job
 from ..plugin_utils.memory.records import Claim, Run
 from ..plugin_utils.names import printable
 from ..plugin_utils.runs.follow import confirm_launch, log_tails, refresh, wait
@@ -30,10 +39,10 @@ class ActionModule(PoolAction):
     def perform(self, context: Context, args: Arguments) -> Result:
         check_options(args)
         state = args["state"]
-        job_id = args["previous" if state == "resubmitted" else "request_id"]
-        job = find_run(context, job_id) if job_id and state != "submitted" else None
-        if context.dry_run and job_id and not job and state != "submitted" and not args["claim"]:
-            return {"skipped": True, "msg": f"there is no job {job_id} yet; check mode submits none"}
+        job_id = None if state == "submitted" else args["previous" if state == "resubmitted" else "request_id"]
+        if not args["claim"] and (skipped := skip_unsubmitted(context, job_id)):
+            return skipped
+        job = find_run(context, job_id) if job_id else None
         is_waiting = state in ("finished", "started")
         if is_waiting and not (job and job.spec):
             return self._under_claim(context, args)
@@ -46,7 +55,7 @@ class ActionModule(PoolAction):
         if is_waiting and job:
             if command := command_words(args["command"]):
                 check_repeat(context, job, command)
-            return job_waiting.awaited(context, job, args, self._show if args["follow"] else None, _orphan_test())
+            return job_waiting.awaited(context, job, args, self._show if args["follow"] else None, orphan_test())
         if state == "submitted":
             return job_states.submitted(context, args, self.own_server, self.controller_path)
         if state == "resubmitted":
@@ -55,6 +64,8 @@ class ActionModule(PoolAction):
 
     def _under_claim(self, context: Context, args: Arguments) -> Result:
         if args["wait_for"]:
+            if args["request_id"] and not args["claim"]:
+                get_job(context, args["request_id"])  # A mistyped id is the likelier mistake.
             raise BadInput("`wait_for` is for the request_id of a submitted job; here, use the task's `timeout`")
         command = command_words(args["command"])
         planned = {"changed": True} | diff("", lines([shlex.join(command)]))
@@ -75,7 +86,7 @@ class ActionModule(PoolAction):
         if args["state"] == "finished" and not is_closed(context, run):
             on_log = self._show if args["follow"] else None
             saving = Follower(context, run)
-            run = refresh(context, run) if context.dry_run else wait(context, run, on_log, _orphan_test(), saving)
+            run = refresh(context, run) if context.dry_run else wait(context, run, on_log, orphan_test(), saving)
             warnings += saving.warnings
             result |= log_tails(context, run, TAIL_BYTES)
         outcome = result_of(context, run)
@@ -96,12 +107,6 @@ class ActionModule(PoolAction):
 
     def _show(self, stream: str, data: bytes) -> None:
         self._display.display(printable(data.decode(errors="replace").replace("\r", "\n")).rstrip("\n"))
-
-
-def _orphan_test() -> Callable[[], bool]:
-    """Ansible's worker outlives a playbook that is killed; it should not wait on for days."""
-    parent = os.getppid()
-    return lambda: os.getppid() != parent
 
 
 def _environment(result: dict[str, Any] | None) -> Environment | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils.ansible_face.action import Arguments, PoolAction, Result, fields_of
+from ..plugin_utils.ansible_face.check_mode import skip_unsubmitted
 from ..plugin_utils.context import Context
 from ..plugin_utils.jobs.diagnose import STALL_AFTER, diagnose
 
@@ -18,5 +19,7 @@ class ActionModule(PoolAction):
     uses_own_server = False
 
     def perform(self, context: Context, args: Arguments) -> Result:
+        if skipped := skip_unsubmitted(context, args["request_id"]):
+            return skipped
         diagnosis = diagnose(context, args["request_id"], args["stall_after"])
         return {"diagnosis": fields_of(diagnosis), "summary": diagnosis.summary(), "warnings": diagnosis.warnings}

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from ..module_utils.errors import BadInput, PoolError
 from ..plugin_utils.ansible_face.action import FLAG, TEXT, TEXTS, Arguments, PoolAction, Result, fields_of
+from ..plugin_utils.ansible_face.check_mode import skip_unsubmitted
 from ..plugin_utils.context import Context
 from ..plugin_utils.jobs.logs import read_logs
 from ..plugin_utils.jobs.views import list_jobs, show_job
@@ -29,6 +30,8 @@ class ActionModule(PoolAction):
     uses_own_server = False
 
     def perform(self, context: Context, args: Arguments) -> Result:
+        if skipped := skip_unsubmitted(context, args["request_id"]):
+            return skipped
         if args["request_id"]:
             return _one(context, args)
         if args["tail"] is not None or args["since"]:

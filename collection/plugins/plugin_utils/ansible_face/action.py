@@ -127,6 +127,12 @@ class PoolAction(ActionBase):  # type: ignore[misc]
         return dict(self._low_level_execute_command(line, in_data=stdin))
 
 
+def orphan_test() -> Callable[[], bool]:
+    """Ansible's worker outlives a playbook that is killed; it should not wait on for days."""
+    parent = os.getppid()
+    return lambda: os.getppid() != parent
+
+
 def fields_of(model: BaseModel) -> Result:
     return model.model_dump(mode="json")
 
@@ -148,6 +154,8 @@ def command_words(command: object) -> list[str]:
                     f"YAML read a word of the command as {word!r}, which may not be how you wrote it; quote it"
                 )
         return [str(word) for word in command]
+    if isinstance(command, dict):
+        raise BadInput("YAML read the command as a mapping; give a list of words, or quote it")
     try:
         return [] if command is None else shlex.split(str(command))
     except ValueError as error:

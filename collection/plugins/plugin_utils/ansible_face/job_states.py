@@ -19,6 +19,7 @@ from ..jobs.views import JobView, view_of
 from ..memory.records import Claim, Run, Server
 from ..queues.amend import amend_job
 from ..queues.records import all_queues
+from ..ray.records import Cluster
 from ..runs.registry import check_repeat, find_run
 from .action import Arguments, Result, command_words, diff, fields_of, lines
 from .job_options import AMENDABLE, REQUEST, WHOLE_TEXTS, given_variables, stable_id
@@ -27,7 +28,7 @@ FindFile = Callable[[str], Path]
 
 
 def submitted(context: Context, args: Arguments, own_server: str | None, find_file: FindFile) -> Result:
-    request = _request(context, args, own_server, find_file)
+    request = _request(args, own_server, find_file)
     words = request.words()
     job_id = args["request_id"] or stable_id(context.agent, request.name, request.server, request.claim, words)
     known = find_run(context, job_id)
@@ -69,15 +70,13 @@ def described(job: JobView) -> Result:
     return fields_of(job) | {"summary": job.headline()}
 
 
-def _request(context: Context, args: Arguments, own_server: str | None, find_file: FindFile) -> JobRequest:
-    server = args["server"] or (None if args["claim"] else own_server)
-    is_any = server == ANY_SERVER and not context.state().first(Server, name=server)
+def _request(args: Arguments, own_server: str | None, find_file: FindFile) -> JobRequest:
     fields = {name: args[name] for name in REQUEST if args[name] is not None}
     for name in WHOLE_TEXTS:
         fields[name] = list(map(str, args[name] if isinstance(args[name], list) else [args[name]]))
     fields |= {
         "command": command_words(args["command"]),
-        "server": None if is_any else server,
+        "server": args["server"] or (None if args["claim"] else own_server),
         "src": args["src"] and find_file(args["src"]),
         "requirements": list(map(find_file, args["requirements"])),
         "variables": given_variables(args),
@@ -90,6 +89,9 @@ def _not_yet_made(context: Context, request: JobRequest) -> str | None:
     state = context.state()
     if request.queue not in all_queues(state):
         return f"the queue {request.queue}"
+    targets = {name for kind in (Server, Cluster) for each in state.rows(kind) for name in (each["name"], each["id"])}
+    if request.server not in (None, ANY_SERVER, *targets):
+        return f"the server or Ray cluster {request.server}"
     if request.claim and not (state.first(Claim, id=request.claim) or state.first(Claim, task=request.claim)):
         return f"the claim {request.claim}"
     return next((f"the job {each}" for each in request.after if not find_run(context, each, state)), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from ...module_utils.errors import BadInput
@@ -19,6 +20,7 @@ def ask(
     start: str | float | date | timedelta | None = None,
     wait: bool = False,
     wait_for: str | float | timedelta | None = None,
+    is_abandoned: Callable[[], bool] = lambda: False,
 ) -> take.ClaimResult | ReservationChange:
     """`start` and `wait_for` are as users type them, and `wait_for` implies `wait`."""
     wait = wait or wait_for not in (None, "")
@@ -30,7 +32,9 @@ def ask(
         raise BadInput("either reserve GPUs with a start or wait for them, not both")
     if starts:
         return reserving.reserve(context, request, starts)
-    return claim_when_free(context, request, parse_duration(wait_for)) if wait else take.claim(context, request)
+    if wait:
+        return claim_when_free(context, request, parse_duration(wait_for), is_abandoned)
+    return take.claim(context, request)
 
 
 def give_up(context: Context, reference: str, force: bool = False) -> holding.ClaimChange | ReservationChange:

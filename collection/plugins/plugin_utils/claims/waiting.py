@@ -5,11 +5,12 @@ from __future__ import annotations
 import random
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from ...module_utils.errors import Held, PoolError, Unreachable
+from ...module_utils.errors import Busy, Held, PoolError, Unreachable
 from ..context import Context
 from ..memory.records import Claim, Server
 from ..planning.survey import describe_all
@@ -28,11 +29,13 @@ _LONGEST_PAUSE_SECONDS = 10.0
 _FIGURES = re.compile(r"\([^()]*\)|[\d.,]+ [GM]B")
 
 
-def claim_when_free(context: Context, request: ClaimRequest, limit: timedelta | None) -> take.ClaimResult:
+def claim_when_free(
+    context: Context, request: ClaimRequest, limit: timedelta | None, is_abandoned: Callable[[], bool]
+) -> take.ClaimResult:
     """Raises `Held` after `limit`, and at once where waiting cannot help. A dry run looks once."""
     began, pause, said = context.now(), _FIRST_PAUSE_SECONDS, None
     intents: list[str] = []
-    while True:
+    while not is_abandoned():
         outcome = _try(context, request, intents)
         if isinstance(outcome, take.ClaimResult):
             return outcome
@@ -47,6 +50,8 @@ def claim_when_free(context: Context, request: ClaimRequest, limit: timedelta | 
             context.report(f"waiting: {outcome}")
         time.sleep(min(left, pause * random.uniform(0.8, 1.2)))
         pause = min(pause * 1.25, _LONGEST_PAUSE_SECONDS)
+    _withdraw(context, intents)
+    raise Held("gave up waiting, since whoever asked is gone")
 
 
 def _try(context: Context, request: ClaimRequest, intents: list[str]) -> take.ClaimResult | str:
@@ -61,7 +66,7 @@ def _try(context: Context, request: ClaimRequest, intents: list[str]) -> take.Cl
         except (Held, Unreachable) as error:
             _refuse_the_hopeless(context, request, servers, seen)
             return str(error)
-    except Unreachable as error:  # The memory's host.
+    except (Busy, Unreachable) as error:  # The memory's lock, or its host.
         return str(error)
 
 
