@@ -23,7 +23,8 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import C
 from .api_data import DataMethods
 from .api_jobs import JobMethods
 from .api_queues import QueueMethods
-from .checking import checked
+from .api_ray import RayMethods
+from .checking import checked, id_of
 
 # A number counts minutes.
 Duration = str | float | timedelta | None
@@ -31,7 +32,7 @@ Duration = str | float | timedelta | None
 Size = str | float | None
 
 
-class Pool(DataMethods, JobMethods, QueueMethods):
+class Pool(DataMethods, JobMethods, QueueMethods, RayMethods):
     def __init__(self, memory: str | os.PathLike[str] | None = None, agent: str | None = None) -> None:
         """The defaults are GPUPOOL_MEMORY and GPUPOOL_AGENT."""
         self._context = Context(memory, agent)
@@ -91,13 +92,13 @@ class Pool(DataMethods, JobMethods, QueueMethods):
 
     @checked
     def extend(self, claim: ClaimView | str, duration: Duration, *, force: bool = False) -> holding.ClaimChange:
-        return holding.extend(self._context, _reference(claim), parse_duration(duration), force)
+        return holding.extend(self._context, id_of(claim), parse_duration(duration), force)
 
     @checked
     def release(
         self, claim: ClaimView | ReservationView | str, *, force: bool = False
     ) -> holding.ClaimChange | reserving.ReservationChange:
-        return asking.give_up(self._context, _reference(claim), force)
+        return asking.give_up(self._context, id_of(claim), force)
 
     @checked
     def search(
@@ -219,7 +220,3 @@ class Pool(DataMethods, JobMethods, QueueMethods):
     @checked
     def notes(self, server: str | None = None) -> list[NoteView]:
         return list_notes(self._context, server)
-
-
-def _reference(claim: ClaimView | ReservationView | str) -> str:
-    return claim if isinstance(claim, str) else claim.id

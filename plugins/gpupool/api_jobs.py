@@ -24,8 +24,9 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
 from ansible_collections.gpupool.core.plugins.plugin_utils.queues.amend import amend_job
 from ansible_collections.gpupool.core.plugins.plugin_utils.runs.follow import OnLog
+from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView
 
-from .checking import checked
+from .checking import checked, id_of
 
 Job = JobView | str
 
@@ -40,7 +41,7 @@ class JobMethods:
         *,
         wrap: str | None = None,
         server: str | None = None,
-        claim: str | None = None,
+        claim: ClaimView | str | None = None,
         name: str | None = None,
         request_id: str | None = None,
         queue: str = DEFAULT_QUEUE,
@@ -82,7 +83,7 @@ class JobMethods:
     ) -> JobView:
         """It starts now if it fits, and otherwise waits in its queue. `env` names variables to forward."""
         fields = {key: value for key, value in locals().items() if key != "self" and value is not None}
-        fields["after"] = list(map(_id, after))
+        fields |= {"after": list(map(id_of, after)), "claim": claim and id_of(claim)}
         return view_of(self._context, *submit(self._context, JobRequest(**fields)))
 
     @checked
@@ -99,13 +100,13 @@ class JobMethods:
         request_id: str | None = None,
     ) -> JobView:
         """Syncs what changed in an ended job's source, and runs it again in the same workspace."""
-        again = resubmit(self._context, _id(job), command, wrap, server, src, env, variables, request_id)
+        again = resubmit(self._context, id_of(job), command, wrap, server, src, env, variables, request_id)
         return view_of(self._context, *again)
 
     @checked
     def job(self, job: Job) -> JobView:
         """As it stands now."""
-        return show_job(self._context, _id(job))
+        return show_job(self._context, id_of(job))
 
     @checked
     def jobs(
@@ -129,18 +130,18 @@ class JobMethods:
         """
         patience = parse_duration(wait_for)
         deadline = time.monotonic() + (patience.total_seconds() if patience else math.inf)
-        ended = wait_for_job(self._context, _id(job), on_log=on_log, give_up=lambda: time.monotonic() > deadline)
+        ended = wait_for_job(self._context, id_of(job), on_log=on_log, give_up=lambda: time.monotonic() > deadline)
         return view_of(self._context, save_output(self._context, ended) if backup else ended)
 
     @checked
     def logs(self, job: Job, *, tail: int | None = None, since: str | None = None) -> Logs:
         """Up to 1 MiB of each stream: its last lines (200 unless told), or what follows an earlier `cursor`."""
-        return read_logs(self._context, _id(job), tail, since)
+        return read_logs(self._context, id_of(job), tail, since)
 
     @checked
     def cancel(self, job: Job, *, grace: float = DEFAULT_GRACE_SECONDS, force: bool = False) -> JobView:
         """Returns once its processes are gone. `grace` is the seconds between TERM and KILL."""
-        return view_of(self._context, *cancel_job(self._context, _id(job), grace, force))
+        return view_of(self._context, *cancel_job(self._context, id_of(job), grace, force))
 
     @checked
     def amend(
@@ -155,22 +156,18 @@ class JobMethods:
         force: bool = False,
     ) -> JobView:
         """Holds, releases, reprioritises or moves a job that waits. What is None stays, and `server` may be "any"."""
-        amended = amend_job(self._context, _id(job), priority, hold, queue, server, partition, force)
+        amended = amend_job(self._context, id_of(job), priority, hold, queue, server, partition, force)
         return view_of(self._context, *amended)
 
     @checked
     def diagnose(self, job: Job, *, stall_after: Duration = None) -> Diagnosis:
-        return diagnose(self._context, _id(job), STALL_AFTER if stall_after is None else stall_after)
+        return diagnose(self._context, id_of(job), STALL_AFTER if stall_after is None else stall_after)
 
     @checked
     def metrics(self, job: Job) -> Metrics:
-        return metrics(self._context, _id(job))
+        return metrics(self._context, id_of(job))
 
     @checked
     def follow_metrics(self, job: Job) -> Iterator[Metrics]:
         """Each new sample, until the job has ended."""
-        return follow_metrics(self._context, _id(job))
-
-
-def _id(job: Job) -> str:
-    return job if isinstance(job, str) else job.id
+        return follow_metrics(self._context, id_of(job))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, Protocol, TypeVar
 
 from pydantic import ValidationError, validate_call
 
@@ -12,6 +12,15 @@ from ansible_collections.gpupool.core.plugins.module_utils.errors import BadInpu
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+
+class _Result(Protocol):
+    id: str
+
+
+def id_of(thing: _Result | str) -> str:
+    """A claim or a job is named by an earlier result, or by text."""
+    return thing if isinstance(thing, str) else thing.id
 
 
 def checked(method: Callable[P, R]) -> Callable[P, R]:

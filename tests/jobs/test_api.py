@@ -64,6 +64,18 @@ def test_waiting_jobs_queues_and_quotas(pool):
     assert pool.remove_quota().changed
 
 
+def test_claims_are_taken_as_results_by_jobs_and_clusters(pool):
+    share = pool.claim(task="small", share=5)
+    assert pool.wait(pool.submit(["true"], claim=share), backup=False).gpus == share.gpus
+    with pytest.raises(gpupool.BadInput, match=f"{share.id} has part of a GPU"):
+        pool.form_cluster("tune", [share])
+    with pytest.raises(gpupool.BadInput, match="address of Ray's dashboard"):
+        pool.attach_cluster("theirs", "one", address="no address")
+    with pytest.raises(gpupool.BadInput, match="no Ray cluster named"):
+        pool.cluster("tune")
+    assert (pool.clusters(), pool.take_down_cluster("tune").changed) == ([], False)
+
+
 def test_shared_paths(pool, user, host):
     assert pool.add_path("one", user.home, str(host.home)).changed
     assert [each.remote for each in pool.paths("one")] == [str(host.home)]
