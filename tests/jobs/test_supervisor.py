@@ -15,7 +15,9 @@ import pytest
 from ansible_collections.gpupool.core.plugins.module_utils import job_oom, job_state, leases
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.take import claim
-from gpupool import BadInput
+from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.cancel import cancel_job
+from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.metrics import follow_metrics
+from gpupool import BadInput, Unreachable
 from tests.jobs.supervised import Supervised
 from tests.lab import needs_root
 from tests.lab.processes import end, is_alive
@@ -87,6 +89,46 @@ def test_a_cancel_before_the_start_or_after_the_end(host, job):
     ended = late.end()
     assert (ended["state"], is_alive(left)) == ("succeeded", True)
     assert (late.cancel(0), is_alive(left)) == (ended, False)
+
+
+def test_what_a_job_left_behind_can_be_cancelled_after_its_output_is_saved(user, host):
+    user.gpupool("job", "submit", "one", "--request-id", "j", "--wrap", "setsid sleep 600 >&- 2>&- & echo $!")
+    user.gpupool("job", "wait", "j")
+    left = psutil.Process(int(user.gpupool("job", "logs", "j").stdout))
+    context = user.context()
+    assert (cancel_job(context, "j")[0].state, is_alive(left)) == ("succeeded", False)
+    host.stop()
+    assert "were not ended" in cancel_job(context, "j")[0].warnings[-1]
+    with pytest.raises(Unreachable):
+        next(follow_metrics(context, "j"))
+
+
+@needs_root
+def test_a_job_that_fills_the_disk_keeps_its_exit_code_and_can_be_cancelled(lab, user):
+    host = lab.host("small", gpus=0, own_mounts=True)
+    user.enrol(host)
+    fill = "until [ -e ../.gpupool/jobs/$0/spare ]; do sleep 0.1; done; cat /dev/zero > big; touch $HOME/$0"
+    failing = Supervised(user, host, "a", ["sh", "-c", f"{fill}; exit 3", "a"])
+    stuck = Supervised(user, host, "b", ["sh", "-c", f"{fill}; sleep 600", "b"])
+    host.run(f"mount -t tmpfs -o size=128k tmpfs {failing.workspace} && cd {failing.workspace} && mkdir src logs")
+
+    def ended():
+        found = failing.call(job_state.status, str(failing.workspace), "a")
+        return found["state"] != "running" and found
+
+    failing.start()
+    assert eventually(ended).get("exit_code") == 3
+    host.run(f"rm {failing.workspace}/src/big")
+    stuck.start()
+    eventually((host.home / "b").exists)
+    assert stuck.cancel(0)["state"] == "cancelled"
+
+
+def test_a_script_with_windows_line_ends_is_not_just_called_missing(job):
+    crlf = job("a", ["./go.sh"])
+    (crlf.workspace / "src/go.sh").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    (crlf.workspace / "src/go.sh").chmod(0o755)
+    assert "#! line" in crlf.start().end()["reason"]
 
 
 def test_the_working_directory_and_the_time_limit(host, job):

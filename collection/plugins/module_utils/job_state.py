@@ -81,7 +81,7 @@ def status(workspace: str, job_id: str) -> dict[str, Any] | None:
     began_in = state.pop("boot", None)
     if not dead or state["state"] != "running":
         return state
-    if read_hint(folder, STOP):
+    if was_asked_to_stop(folder):
         return state if is_in_charge(folder) else {**state, "state": "cancelled"}
     return {**state, "state": "lost", "reason": _why_lost(folder, began_in)}
 
@@ -94,7 +94,15 @@ def is_in_charge(folder: str) -> bool:
 
 def ask_to_stop(workspace: str, job_id: str, grace: float) -> None:
     """The supervisor sees this within a second, on any node. However the job then ends, it is `cancelled`."""
-    write(folder_of(workspace, job_id), STOP, {"grace": grace})
+    folder = folder_of(workspace, job_id)
+    try:
+        write(folder, STOP, {"grace": grace})
+    except OSError:  # A full disk still takes an empty file, which leaves the grace at its default.
+        open(os.path.join(folder, STOP), "ab").close()
+
+
+def was_asked_to_stop(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, STOP))
 
 
 def handle_of(workspace: str, job_id: str) -> dict[str, Any] | None:

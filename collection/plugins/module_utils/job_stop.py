@@ -59,7 +59,7 @@ def see_stopped(workspace: str, job_id: str, job: JobProcesses, grace: float) ->
             raise _outlived(job_id, job.alive())
         state = job_state.recorded(workspace, job_id) or {}
         notes = job_state.read_hint(folder, job_state.NOTES)
-        unsupervised = state["state"] == "running" and bool(job_state.read_hint(folder, job_state.STOP))
+        unsupervised = state["state"] == "running" and job_state.was_asked_to_stop(folder)
         # The processes that inherited the lease's lock may be the first to go.
         hold = _hold(notes.get("lease")) if unsupervised else None
         # Read again, for what the supervisor noted last.

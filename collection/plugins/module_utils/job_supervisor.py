@@ -17,11 +17,13 @@ from .job_processes import Process, end_all
 from .job_sampler import Sampler
 from .job_samples import SAMPLE_SECONDS
 from .job_setup import Begun
-from .job_state import NOTES, STOP, folder_of, read_hint, record, write
+from .job_state import NOTES, STOP, folder_of, read_hint, record, was_asked_to_stop, write
 from .locks import unlock
 
 NOT_STARTED = 125
 _TIMED_OUT = 124
+# Keeps room for the record of its end, since a job may fail by filling the disk.
+_SPARE = "spare"
 _GRACE_SECONDS = 10
 _TICK_SECONDS = 1
 _LEASE_CHECK_SECONDS = 2
@@ -52,6 +54,9 @@ class Supervisor:
             process = launch(self.begun, self._on_terminal)
         except (OSError, ValueError) as error:
             reason = f"cannot run {self.job['command'][0]}: {getattr(error, 'strerror', error)}"
+            program = os.path.join(self.begun.cwd, self.job["command"][0])
+            if isinstance(error, FileNotFoundError) and "/" in self.job["command"][0] and os.path.isfile(program):
+                reason += " (it is there, but its interpreter is not; check its #! line, also for Windows line ends)"
             complain(self.job, reason)
             code = 127 if isinstance(error, FileNotFoundError) else 126
             return self._finish({"state": "failed", "exit_code": code, "reason": reason})
@@ -60,6 +65,8 @@ class Supervisor:
         with suppress(OSError):  # A full disk must not leave the job unsupervised.
             record(self.folder, self.state)
         launched()
+        with suppress(OSError):
+            write(self.folder, _SPARE, {"room": " " * 4000})
         self.family = Family(self.job, self.state, adopts)
         self._sampler = Sampler(self.begun, self.family)
         outcome = self._watch(alarm)
@@ -107,7 +114,7 @@ class Supervisor:
 
     def _is_cancelled(self) -> bool:
         hung_up = self._on_terminal and not has_terminal()
-        return bool(self._stop_signals or hung_up or read_hint(self.folder, STOP))
+        return bool(self._stop_signals or hung_up or was_asked_to_stop(self.folder))
 
     def _stop(self) -> dict[str, Any]:
         def alive() -> list[int]:
@@ -155,6 +162,8 @@ class Supervisor:
         try:
             for lock in self.begun.environment:
                 unlock(lock)
+            with suppress(OSError):
+                os.unlink(os.path.join(self.folder, _SPARE))
             record(self.folder, {**self.state, **outcome, "ended_at": time.time()})
         finally:
             unlock(self.begun.alive)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from ...module_utils import job_orders
-from ...module_utils.errors import BadInput, Held
+from ...module_utils.errors import BadInput, Held, PoolError
 from ..context import Context
 from ..memory.records import Cause, Run
 from ..memory.store import Transaction
@@ -49,6 +49,11 @@ def cancel_job(
         return ended[0], True
     job = get_job(context, job_id)
     if job.has_ended and not (job.workspace and context.state().first(Run, id=job.id)):
+        if job.workspace and job.started_at and job.engine == "plain" and not (context.dry_run or only_unstarted):
+            try:  # Processes may have outlived it.
+                _stop_on_host(context, job, grace)
+            except PoolError as error:
+                job.warnings = [*job.warnings, f"any processes that {job.id} left behind were not ended: {error}"]
         return job, False
     if context.dry_run or only_unstarted:
         job = refresh(context, job)
@@ -58,8 +63,7 @@ def cancel_job(
             return job.model_copy(update={"state": "cancelled"}), True
     context.memory.require_current()
     context.report(f"{job.server}: stopping {job.id}")
-    host = host_of(context, job).within(grace + _ENDING_SECONDS + context.timeout)
-    ended_job = record_job(context, job, host.call(job_orders.cancel, str(job.workspace), job.id, grace))
+    ended_job = record_job(context, job, _stop_on_host(context, job, grace))
     if not ended_job.has_ended:  # A dispatcher has moved it meanwhile.
         raise Held(f"{job.id} changed while it was being cancelled, and is {ended_job.state}; try again")
     changed = ended_job.state == "cancelled" and not job.has_ended
@@ -71,6 +75,11 @@ def cancel_job(
     release_unused_claims(context, job.id)
     sweep(context)
     return ended_job, changed
+
+
+def _stop_on_host(context: Context, job: Run, grace: float) -> dict[str, Any] | None:
+    host = host_of(context, job).within(grace + _ENDING_SECONDS + context.timeout)
+    return host.call(job_orders.cancel, str(job.workspace), job.id, grace)
 
 
 def end_unstarted(

@@ -53,12 +53,13 @@ class Peaks(BaseModel):
     sampled_peak_gpu_utilization_percent: int | None = None
 
     def describe_peaks(self) -> str:
+        rss, gpu_memory = self.sampled_peak_rss_mib, self.sampled_peak_gpu_memory_mib
         peaks = [
             ("CPU {:.0f}%", self.sampled_peak_cpu_percent),
-            ("RSS {}", self.sampled_peak_rss_mib and _size(self.sampled_peak_rss_mib)),
+            ("RSS {}", None if rss is None else _size(rss)),
             ("processes {}", self.sampled_peak_processes),
             ("GPU {}%", self.sampled_peak_gpu_utilization_percent),
-            ("GPU memory {}", self.sampled_peak_gpu_memory_mib and _size(self.sampled_peak_gpu_memory_mib)),
+            ("GPU memory {}", None if gpu_memory is None else _size(gpu_memory)),
         ]
         return "Sampled peaks: " + ", ".join(form.format(value) for form, value in peaks if value is not None)
 
@@ -123,11 +124,12 @@ def follow_metrics(context: Context, job_id: str) -> Iterator[Metrics]:
     last: Metrics | None = None
     answered_at = time.monotonic()
     while True:
+        run = None
         try:
-            found = _ask(context, get_job(context, job_id), last)
+            found = _ask(context, run := get_job(context, job_id), last)
         except Unreachable as error:
             silence = time.monotonic() - answered_at
-            if silence > _RECONNECT_SECONDS:
+            if silence > _RECONNECT_SECONDS or (run and run.has_ended):
                 raise
             known = last or Metrics(id=job_id, state="unknown")
             age = None if known.age_seconds is None else round(known.age_seconds + silence, 1)
