@@ -97,6 +97,8 @@ def test_an_environment_that_does_not_work_on_the_host_is_refused(user, host):
             own_environment(context, context.server("one"), f"~/{name}")
         assert str(refusal.value).startswith("one: ")
         assert str(host.home / name) in str(refusal.value)
+    with pytest.raises(BadInput, match="full path"):
+        own_environment(context, context.server("one"), "./system")
 
 
 def test_a_job_gets_the_hosts_paths_and_the_environment_under_them(user, host):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils import env_own
+from ...module_utils.errors import BadInput
 from ..context import Context
 from ..environments.models import Environment, Versions
 from ..memory.records import Server
@@ -10,6 +11,8 @@ from ..memory.records import Server
 
 def own_environment(context: Context, server: Server, folder: str) -> Environment:
     """`folder` is a path on the host, where `~` is the login's home."""
+    if not folder.startswith(("/", "~/")):  # It would be looked for in the home, where another may have its name.
+        raise BadInput(f"give the environment {folder} by its full path, or as '~/...' for the home on the host")
     folder = context.login(server).resolve(folder)
     found = context.host(server).call(env_own.activation, folder)
     versions = Versions(python=found.pop("interpreter")["markers"]["python_full_version"].rstrip("+"))
