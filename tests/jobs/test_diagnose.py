@@ -51,6 +51,7 @@ def test_the_first_real_error_is_found_however_the_log_is_dressed(tmp_path, name
         "crlf": plain.replace(b"\n", b"\r\n"),
         "coloured": b"".join(b"\x1b[31m" + each + b"\x1b[0m\n" for each in plain.splitlines()),
         "after a bar": b"\xff\xfe 10%|#  | 1/10\r 20%|## | 2/10\r" + plain,
+        "on a bar's line": b" 20%|## | 2/10 [00:01<00:04, 2.0it/s, loss=0.3]" + plain,
         "before a last bar": plain + b"\r 20%|## | 2/10 [00:01<00:04, 2.0it/s]",
         "labelled by srun": b"".join(b"3: " + each for each in plain.splitlines(keepends=True)),
     }
@@ -76,6 +77,34 @@ def test_chains_later_errors_and_lines_that_are_none(tmp_path):
     assert not scan(tmp_path, sample("ray"), PROGRESS)["error"]["went_on"]
     os.utime(tmp_path / "logs/j.stderr.log", (1, 1))
     assert log_scan.scan(str(tmp_path), "j", 600)["error"]["went_on"]
+
+
+def test_what_a_dying_program_prints_is_no_progress(tmp_path):
+    crash = sample("caught-quietly").split(b"\n", 4)[4]
+    for last_words in (
+        b"wandb: Run summary:\n" + b"wandb:  loss 0.2\n" * 9,
+        b"\r 20%|## | 2/10 [00:01<00:04, 2.0it/s]\n" * 4,
+        b"Saving step 40\nSaved epoch 3\n",
+    ):
+        assert not scan(tmp_path, crash + last_words)["error"]["went_on"], last_words
+    assert scan(tmp_path, crash + PROGRESS)["error"]["went_on"]
+
+
+def test_lines_that_are_easily_misjudged(tmp_path):
+    noise = "df: /root/.triton/autotune: No such file or directory\n成功 120 条，失败 0 条\n"
+    assert scan(tmp_path, noise.encode())["error"] is None
+    for line in (
+        " 20%|## | 2/10 [00:01<00:04, 2.0it/s]Killed",
+        "run.sh: line 2: 123 Killed                  python a.py --log-level INFO",
+        "run.sh: 行 3: 1234 已杀死               python a.py",
+        "run.sh: 行 3: pyhton: 未找到命令",
+        "EOFError: Ran out of input",
+        "ModuleNotFoundError: No module named 'watchdog'",
+        "CUDA error at main.cu:42 code=2(cudaErrorMemoryAllocation)",
+        "\x1b[1m\x1b(BRuntimeError: no data",
+    ):
+        found = scan(tmp_path, (noise + line).encode(), b"ERROR the tracker is down\n")["error"]
+        assert (found["stream"], found["line"]) == ("stderr", 3), line
 
 
 def test_a_long_log_is_searched_whole_or_says_what_it_skipped(tmp_path):
@@ -115,7 +144,7 @@ def test_the_record_explains_what_no_log_does(user):
 
 
 def test_a_failed_job_is_diagnosed_on_its_host_and_then_from_its_backup(user, host):
-    token, forwarded = "hf_" + "a1B2" * 9, {"LAB_WORD": "correct horse"}
+    token, forwarded = "hf_" + "a1B2" * 9, {"LAB_WORD": "correct horse\nbattery staple"}
     user.gpupool(
         "pitfall", "add", "--title", "The shard index is corrupt", "--workaround", "Run reindex.py",
         "--description", "ValueError: shard index checksum mismatch, rebuild required",
@@ -135,7 +164,7 @@ def test_a_failed_job_is_diagnosed_on_its_host_and_then_from_its_backup(user, ho
     for words in ("First error (stderr, line 8)", "required: *** ***", "Run reindex.py", "gpupool job resubmit j"):
         assert words in said
     assert token not in said
-    assert "correct horse" not in said
+    assert "correct horse" not in said and "battery" not in said
 
     user.gpupool("tick")
     host.stop()
@@ -163,10 +192,10 @@ def test_a_quiet_job_has_stalled_unless_it_works_or_writes_files(user, host):
     stalled = eventually(lambda: (found := diagnose(context, "idle", "1s")).verdict == "stalled" and found)
     assert stalled.activity.cpu_percent < 10
 
-    checkpoint = Path(context.state().first(Run, id="idle").workspace, "output/last.pt")
+    checkpoint = Path(context.state().first(Run, id="idle").workspace, "output/idle.pt")
     checkpoint.touch()
     os.utime(checkpoint, (time.time() + 200,) * 2)
     writing = diagnose(context, "idle", "1s")
-    assert (writing.verdict, writing.activity.last_written) == ("running", "output/last.pt")
+    assert (writing.verdict, writing.activity.last_written) == ("running", "output/idle.pt")
     host.stop()
     assert user.json("job", "diagnose", "idle")["verdict"] == "unknown"

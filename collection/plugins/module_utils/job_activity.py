@@ -35,4 +35,4 @@ def _written(workspace: str, job_id: str) -> Iterator[str]:
     for top in ("output", "logs", "src"):
         for folder, _, names in os.walk(os.path.join(workspace, top)):
             # The supervisor's record of resources grows however stuck the job is.
-            yield from (os.path.join(folder, name) for name in names if not name.startswith(job_id + "."))
+            yield from (os.path.join(folder, name) for name in names if not name.startswith(job_id + ".resources"))

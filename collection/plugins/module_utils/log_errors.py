@@ -19,6 +19,8 @@ _IGNORED = re.compile("Exception ignored|--- Logging error")
 _WARNED = re.compile(r"\bWARN(?:ING)?\b")
 # The traceback of an exception that nothing caught starts where its process does.
 _ENTRY_POINTS = ("<module>", "_run_module_as_main", "_bootstrap", "_bootstrap_inner")
+# A dying program still redraws its bars, and says which step it saves.
+_PROGRESS_AFTER_DEATH = 5 * ENOUGH_PROGRESS
 _CONTEXT_LINES = 7
 _LONGEST_TRACEBACK = 2000
 _MOST_SOURCES = 256
@@ -132,12 +134,16 @@ class ErrorReader:
         elif progress:
             self.progress_at, source.lines_to_add = number, 0
             source.progress += progress
-            if source.progress >= ENOUGH_PROGRESS:
-                for found in source.standing.values():
-                    self._survive(found)
-                source.standing = {}
+            self._go_on(source, _PROGRESS_AFTER_DEATH)
+
+    def _go_on(self, source: _Source, needed_if_deadly: int) -> None:
+        for kind, found in list(source.standing.items()):
+            if source.progress >= (needed_if_deadly if found["deadly"] else ENOUGH_PROGRESS):
+                self._survive(source.standing.pop(kind))
 
     def _stand(self, source: _Source, found: Found) -> None:
+        if found["kind"] in (RAISED, LOGGED, FOLLOW_ON) and found is not source.latest:
+            self._go_on(source, ENOUGH_PROGRESS)
         source.standing.setdefault(found["kind"], found)
         source.latest, source.progress, source.lines_to_add = found, 0, 0 if found["led_to"] else 2
         if found["kind"] in (RAISED, LOGGED):

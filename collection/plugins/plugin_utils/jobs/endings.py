@@ -45,4 +45,6 @@ def ending_of(run: Run) -> str:
             if (run.reason or "").endswith(meaning.partition(":")[0]):  # It would only name the signal again.
                 return f"{said}."
     reason = (run.reason or "").rstrip(".") if run.state != "succeeded" else ""
+    if reason.lower().startswith(said.lower()):  # It says the same, and more.
+        return f"{said}{reason[len(said) :]}."
     return f"{said} ({reason})." if reason else f"{said}."

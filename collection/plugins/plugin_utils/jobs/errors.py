@@ -78,7 +78,8 @@ def read_errors(context: Context, run: Run, host_failure: PoolError | None = Non
 
 def _errors_of(run: Run, scanned: dict[str, Any], origin: Literal["host", "backup"]) -> LogErrors:
     # A forwarded value need not look like a secret, but this machine may still have it.
-    values = [os.environ.get(name, "") for name in (run.spec.forwarded if run.spec else ())]
+    names = run.spec.forwarded if run.spec else ()
+    values = [line.strip() for name in names for line in os.environ.get(name, "").splitlines()]
     secrets = sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def masked(text: str) -> list[str]:
