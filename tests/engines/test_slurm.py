@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from ansible_collections.gpupool.core.plugins.module_utils import engine_slurm
+from tests.engines.plays import play_the_job_modules
 from tests.engines.slurm_lab import ACCOUNT, GPU_TYPE, SlurmCluster
 from tests.lab import Lab, scratch_folder
 from tests.lab.processes import is_alive
@@ -139,6 +140,47 @@ def test_waiting_jobs_are_reordered_held_moved_and_cancelled(login):
     assert not login.staged()
 
 
+def test_jobs_come_forward_again_when_the_one_ahead_has_succeeded_unseen(login):
+    behind, ahead = login.submit(*PARKED, "--", "true"), login.submit(*PARKED, "--priority=1", "--", "true")
+    assert login.in_slurm(behind, "%y") == ["1000"]
+    login.cluster.administer("scontrol", "update", f"JobId={ahead['engine_id']}", "Partition=main")
+    eventually(lambda: login.in_slurm(ahead, "%T") == ["COMPLETED"])
+    login.reaches(ahead, "succeeded")
+    assert login.in_slurm(behind, "%y") == ["0"]
+
+
+def test_the_job_modules_work(login):
+    play_the_job_modules(login.user, "login", "login", [])
+
+
+def test_a_job_that_slurm_requeues_is_lost_and_runs_once(login):
+    seen, unseen = jobs = [login.submit(*PARKED, "--wrap", "echo up; sleep 600") for _ in range(2)]
+    for job in jobs:
+        # As a site's submit plugin may.
+        login.cluster.administer("scontrol", "update", f"JobId={job['engine_id']}", "Requeue=1", "Partition=main")
+        eventually(lambda job=job: login.log(job, "stdout"))
+        login.cluster.administer("scontrol", "requeuehold", job["engine_id"])
+    eventually(lambda: login.in_slurm(unseen, "%T") == ["PENDING"])
+    login.cluster.administer("scontrol", "update", f"JobId={unseen['engine_id']}", "StartTime=now")
+    login.cluster.administer("scontrol", "release", unseen["engine_id"])
+    eventually(lambda: login.in_slurm(unseen, "%T") == ["FAILED"], 300)
+    for job in (unseen, seen):
+        login.reaches(job, "lost", saying="requeued")
+        assert login.log(job, "stdout") == "up\n"
+
+
+def test_a_job_is_followed_on_the_cluster_to_which_a_wrapper_sent_it(login):
+    # Several clusters need Slurm's database, so the second is this one, seen only by those who name it.
+    sbatch = 'echo "Billing 7 units"; echo "$(/usr/bin/sbatch "$@");other"'
+    squeue = '[ "$SLURM_CLUSTERS" != other ] || exec env -u SLURM_CLUSTERS /usr/bin/squeue "$@"'
+    with login.stand_in("sbatch", sbatch), login.stand_in("squeue", squeue):
+        job = login.submit(*PARKED, "--", "true")
+    assert (job["state"], [job["engine_id"]]) == ("pending", login.in_slurm(job, "%A"))
+    login.cluster.administer("scancel", job["engine_id"])
+    with login.stand_in("squeue", squeue):
+        login.reaches(job, "cancelled")
+
+
 def test_a_refusal_leaves_the_id_free_and_a_lost_answer_starts_nothing_twice(login):
     words = ["job", "submit", "login", "--request-id", "once", "--wrap", "echo ran"]
     for flag, said in {
@@ -179,6 +221,20 @@ def test_a_job_in_doubt_is_submitted_again_only_once_slurm_cannot_have_it(login)
         process.communicate()
     job = login.reaches({"id": "doubted"}, "succeeded")
     assert login.in_slurm(job, "%A") == [job["engine_id"]]
+
+
+def test_a_job_that_is_cancelled_while_in_doubt_never_runs(login):
+    words = ["job", "submit", "login", "--request-id", "regretted", "--wrap", "echo ran"]
+    with login.stand_in("sbatch", "echo 'Batch job submission failed: Socket timed out' >&2; exit 1"):
+        login.user.refusal(1, *words)
+    job = login.user.json("job", "cancel", "regretted")
+    assert job["state"] == "cancelled"
+    assert not login.staged()
+    # As a dispatcher that was already on its way.
+    context = login.user.context()
+    late = context.host(context.server("login")).call(engine_slurm.start, job)
+    assert late["state"] == "cancelled"
+    assert not login.in_slurm(job, "%A")
 
 
 def test_what_slurm_does_to_a_job_is_named(login):
@@ -250,7 +306,8 @@ def test_a_silent_slurm_loses_no_job_and_a_forgetful_one_confuses_none(login):
     stranger = login.cluster.host.run("sbatch --parsable --hold --wrap true", account=ACCOUNT).stdout.strip()
     assert stranger == vanished["engine_id"]
 
-    login.reaches(vanished, "lost", saying="no longer knows it")
+    with login.stand_in("sacct", "echo 'Problem talking to the database: Connection refused' >&2; exit 1"):
+        login.reaches(vanished, "lost", saying="no longer knows it")
     assert login.cluster.administer("squeue", "--noheader", f"--jobs={stranger}", "--format=%T") == "PENDING\n"
     assert login.reaches(unseen, "failed")["exit_code"] == 3
     with login.stand_in("sacct", f"echo '{accounted['engine_id']}|OUT_OF_MEMORY|0:125|1700000000|1700000060'"):

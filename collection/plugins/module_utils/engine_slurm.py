@@ -11,8 +11,9 @@ from typing import Any
 
 from .errors import BadInput, PoolError
 from .job_runner import stage, unstage
-from .job_state import HANDLE, ask_to_stop, folder_of, handle_of, log_of
-from .slurm_commands import NoAnswer, ask, locate
+from .job_state import HANDLE, ask_to_stop, folder_of, handle_of, log_of, recorded
+from .job_stop import seal
+from .slurm_commands import CLUSTER, NoAnswer, ask, locate
 from .slurm_handle import locked, new_handle, save
 from .slurm_order import NICE_STEP, reorder
 from .slurm_status import Unconfirmed, confirmed, status, status_of, with_id
@@ -37,7 +38,10 @@ def version() -> str:
 def start(job: dict[str, Any]) -> dict[str, Any]:
     workspace, job_id = job["workspace"], job["id"]
     with locked(workspace, job_id) as lock:
-        handle = confirmed(workspace, job_id) or _submit(job, lock)
+        handle = confirmed(workspace, job_id)
+        if handle is None and (cancelled := recorded(workspace, job_id)):
+            return cancelled
+        handle = handle or _submit(job, lock)
     with suppress(PoolError):  # The job is submitted, whatever becomes of its place.
         reorder(handle["where"])
     return status_of(workspace, job_id, handle)
@@ -50,17 +54,18 @@ def interactive_argv(job: dict[str, Any]) -> list[str]:
         handle = handle_of(workspace, job_id) or {**new_handle(job), "interactive": True}
         save(workspace, job_id, handle)
         variables = [f"{name}={value}" for name, value in handle["where"].items()]
-        return ["env", *variables, "srun", "--pty", "--ntasks=1", *_options(job, handle), *stage(job)]
+        return ["env", "-u", CLUSTER, *variables, "srun", "--pty", "--ntasks=1", *_options(job, handle), *stage(job)]
 
 
 def cancel(workspace: str, job_id: str, handle: dict[str, Any], grace: float) -> dict[str, Any]:
     found = None
     with suppress(Unconfirmed):
         found = with_id(workspace, job_id, handle)
+    # Once sealed it never runs, should Slurm get it after all or a dispatcher submit it again.
+    if found is None and not seal(workspace, job_id):
+        found = with_id(workspace, job_id, handle)
     if found is None:
-        # Should Slurm get it after all, the supervisor finds nothing to run.
-        unstage(handle["data_root"], job_id)
-        return {"state": "cancelled", "ended_at": time.time()}
+        return recorded(workspace, job_id) or {}
     current = status_of(workspace, job_id, found, fresh=0)
     if has_ended(current):
         return current
@@ -120,10 +125,11 @@ def _submit(job: dict[str, Any], lock: int) -> dict[str, Any]:
     script = f"#!/bin/sh\nexec {shlex.join(stage(job))}\n"
     save(workspace, job_id, handle)
     worked, said = ask(handle["where"], *argv, script=script, lock=lock)
-    # A site's wrapper may print more, and a federation adds the cluster's name.
-    slurm_ids = re.findall(r"^(\d+)(?:;\S+)?$", said, re.MULTILINE)
-    if worked and slurm_ids:
-        handle["id"] = slurm_ids[-1]
+    # A site's wrapper may print more, or choose one of several clusters, whose name then follows the id.
+    taken = re.findall(r"^(\d+)(?:;(\S+))?$", said, re.MULTILINE)
+    if worked and taken:
+        handle["id"], cluster = taken[-1]
+        handle["where"].update({CLUSTER: cluster} if cluster else {})
         save(workspace, job_id, handle)
         return handle
     if worked or (re.search(_UNANSWERED, said) and _NEVER_SENT not in said):

@@ -17,8 +17,9 @@ _USUAL_FOLDERS = (
     "/usr/local/slurm/bin",
     "/cm/shared/apps/slurm/current/bin",
 )
-# Defaults for the user's own commands. They would filter or reshape an answer, or make one job into an array.
-_PERSONAL = ("SQUEUE_", "SCANCEL_", "SACCT_", "SCONTROL_", "SBATCH_ARRAY", "SBATCH_WAIT", "SLURM_CLUSTERS")
+CLUSTER = "SLURM_CLUSTERS"
+# Defaults for the user's own commands. They would filter or reshape an answer, or multiply or reroute a job.
+_PERSONAL = ("SQUEUE_", "SCANCEL_", "SACCT_", "SCONTROL_", "SBATCH_ARRAY", "SBATCH_WAIT", "SBATCH_CLUSTERS", CLUSTER)
 _SECONDS = 25
 
 
@@ -48,11 +49,13 @@ def locate() -> dict[str, str]:
 def ask(where: dict[str, str], *argv: str, script: str = "", lock: int | None = None) -> tuple[bool, str]:
     """Whether the command succeeded, with its output or else its complaint. It inherits `lock`."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_PERSONAL)}
+    if argv[0] != "sbatch":  # Its variables become the job's.
+        variables["SLURM_TIME_FORMAT"] = "%s"
     try:
         done = subprocess.run(
             argv,
             input=os.fsencode(script),
-            env={**variables, **where, "SLURM_TIME_FORMAT": "%s"},
+            env={**variables, **where},
             capture_output=True,
             timeout=_SECONDS,
             pass_fds=[] if lock is None else [lock],

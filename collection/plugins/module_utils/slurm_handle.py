@@ -23,7 +23,6 @@ def new_handle(job: dict[str, Any]) -> dict[str, Any]:
         "name": f"{label}:{job['id']}:{os.urandom(3).hex()}",
         "priority": job["engine"]["priority"],
         "where": locate(),
-        "data_root": job["data_root"],
         "asked_at": time.time(),
     }
 

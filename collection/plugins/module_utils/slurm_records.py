@@ -8,19 +8,29 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from .errors import PoolError
-from .slurm_commands import NoAnswer, ask
+from .slurm_commands import CLUSTER, NoAnswer, ask
 
 ENDED = (
     "COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "DEADLINE",
-    "NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "REVOKED", "FORGOTTEN",
+    "NODE_FAIL", "BOOT_FAIL", "PREEMPTED", "REVOKED",
+    # These two are not Slurm's own.
+    "FORGOTTEN", "RESTARTED",
 )  # fmt: skip
-_FAREWELLS = {"TIME LIMIT": "TIMEOUT", "PREEMPTION": "PREEMPTED", "NODE FAILURE": "NODE_FAIL"}
+WAITING = ("PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT")
+_FAREWELLS = {
+    "TIME LIMIT": "TIMEOUT",
+    "PREEMPTION": "PREEMPTED",
+    "NODE FAILURE": "NODE_FAIL",
+    "JOB REQUEUE": "RESTARTED",
+}
+# The runner's exit code when Slurm runs it a second time.
+_NOT_STARTED = 125
 
 
 def look_up(handle: dict[str, Any]) -> dict[str, Any] | None:
     """Always by the job's unique name as well, since Slurm uses a job id again."""
-    own = [f"--name={handle['name']}", f"--user={os.getuid()}", *([f"--jobs={handle['id']}"] if "id" in handle else [])]
+    own = ["--federation", f"--name={handle['name']}", f"--user={os.getuid()}"]
+    own += [f"--jobs={handle['id']}"] if "id" in handle else []
     return _queued(handle, own) or _accounted(handle, own)
 
 
@@ -36,25 +46,26 @@ def forgotten(slurm_id: str, log: str) -> dict[str, Any]:
 
 
 def _queued(handle: dict[str, Any], own: list[str]) -> dict[str, Any] | None:
-    columns = "JobID:20|,State:30|,exit_code:20|,StartTime:30|,EndTime:30|,Reason:200"
+    columns = "JobID:20|,State:30|,exit_code:20|,StartTime:30|,EndTime:30|,RestartCnt:10|,Reason:200"
     worked, said = ask(handle["where"], "squeue", "--noheader", "--all", "--states=all", *own, f"--Format={columns}")
     if not worked and "Invalid job id" not in said:
         raise NoAnswer(f"Slurm does not answer: {said}")
-    return next((_record(*row) for row in _rows(said, 6)), None) if worked else None
+    return next((_record(*row) for row in _rows(said, 7)), None) if worked else None
 
 
 def _accounted(handle: dict[str, Any], own: list[str]) -> dict[str, Any] | None:
     since = time.strftime("--starttime=%Y-%m-%d", time.localtime(handle["asked_at"] - 86400))
     argv = ["sacct", "--noheader", "--parsable2", "--allocations", "--format=JobIDRaw,State,ExitCode,Start,End"]
-    try:
-        worked, said = ask(handle["where"], *argv, *own, "--duplicates" if "id" in handle else since)
-    except FileNotFoundError:
+    argv += [f"--clusters={handle['where'][CLUSTER]}"] if CLUSTER in handle["where"] else []
+    rows = []
+    # Many sites have no accounting, or keep users from it. The job is over all the same.
+    with suppress(OSError, NoAnswer):
+        rows = _rows(ask(handle["where"], *argv, *own, "--duplicates" if "id" in handle else since)[1], 5)
+    if not rows:
         return None
-    if not worked and "storage is disabled" not in said:
-        raise PoolError(f"Slurm has forgotten the job, and its accounting does not answer: {said}")
-    records = [_record(*row) for row in _rows(said, 5)] if worked else []
+    record = _record(*rows[-1], str(len(rows) - 1))
     # Accounting goes on calling a job running that the controller has lost.
-    return next((each if each["state"] in ENDED else _record(each["id"], "FORGOTTEN") for each in records), None)
+    return record if record["state"] in ENDED else _record(record["id"], "FORGOTTEN")
 
 
 def _rows(said: str, width: int) -> list[list[str]]:
@@ -63,12 +74,20 @@ def _rows(said: str, width: int) -> list[list[str]]:
 
 
 def _record(
-    slurm_id: str, state: str, exit_code: str = "", start: str = "", end: str = "", reason: str = ""
+    slurm_id: str,
+    state: str,
+    exit_code: str = "",
+    start: str = "",
+    end: str = "",
+    restarts: str = "0",
+    reason: str = "",
 ) -> dict[str, Any]:
+    is_second_run = restarts != "0" and _exit_code(exit_code) == _NOT_STARTED
     return {
         "id": slurm_id,
         # sacct says "CANCELLED by 1000".
-        "state": state.partition(" ")[0],
+        "state": "RESTARTED" if is_second_run else state.partition(" ")[0],
+        "was_requeued": restarts != "0",
         "exit_code": _exit_code(exit_code),
         "started_at": int(start) if start.isdigit() else None,
         "ended_at": int(end) if end.isdigit() else None,

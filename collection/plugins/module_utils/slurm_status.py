@@ -12,7 +12,7 @@ from .job_state import STAGED, folder_of, handle_of, log_of, read_hint, recorded
 from .slurm_commands import NoAnswer
 from .slurm_handle import locked, save
 from .slurm_order import reorder
-from .slurm_records import ENDED, forgotten, look_up
+from .slurm_records import ENDED, WAITING, forgotten, look_up
 from .slurm_verdict import has_ended, needs_no_explanation, verdict
 
 _SEEN = "slurm.json"
@@ -59,6 +59,13 @@ def confirmed(workspace: str, job_id: str) -> dict[str, Any] | None:
 
 
 def status_of(workspace: str, job_id: str, handle: dict[str, Any], fresh: float = _FRESH_SECONDS) -> dict[str, Any]:
+    found = _status_of(workspace, job_id, handle, fresh)
+    if handle["priority"] > 0 and found["state"] != "pending":
+        _restore_order(workspace, job_id, handle)
+    return found
+
+
+def _status_of(workspace: str, job_id: str, handle: dict[str, Any], fresh: float) -> dict[str, Any]:
     supervised = recorded(workspace, job_id) or {}
     if needs_no_explanation(supervised):
         return {**supervised, "engine_id": handle["id"]}
@@ -66,7 +73,7 @@ def status_of(workspace: str, job_id: str, handle: dict[str, Any], fresh: float 
     # Once the supervisor has ended, Slurm's last word is a moment away.
     is_fresh = 0 <= time.time() - seen.get("at", 0) < (min(fresh, 0.5) if has_ended(supervised) else fresh)
     if not is_fresh and seen.get("state") not in ENDED:
-        seen = _ask_about(workspace, job_id, handle)
+        seen = _ask_about(workspace, job_id, handle, "started_at" in supervised)
         supervised = recorded(workspace, job_id) or {}
     if "error" not in seen:
         return verdict(seen, supervised)
@@ -75,19 +82,19 @@ def status_of(workspace: str, job_id: str, handle: dict[str, Any], fresh: float 
     raise NoAnswer(seen["error"])
 
 
-def _ask_about(workspace: str, job_id: str, handle: dict[str, Any]) -> dict[str, Any]:
+def _ask_about(workspace: str, job_id: str, handle: dict[str, Any], had_started: bool) -> dict[str, Any]:
     try:
         record = (handle["id"] and look_up(handle)) or forgotten(handle["id"], log_of(workspace, job_id, "stderr"))
     except PoolError as error:
         record = {"error": str(error)}
+    if had_started and record.get("was_requeued") and record["state"] in WAITING:
+        record.update(state="RESTARTED", ended_at=time.time())
     if record.get("state") in ENDED:
         # The variables of a job that never ran.
         with suppress(KeyError, FileNotFoundError):
             os.unlink(read_hint(folder_of(workspace, job_id), STAGED)["path"])
     with suppress(OSError):  # A full disk must not hide the state.
         write(folder_of(workspace, job_id), _SEEN, {**record, "at": time.time()})
-    if handle["priority"] > 0 and record.get("state") not in (None, "PENDING"):
-        _restore_order(workspace, job_id, handle)
     return record
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .slurm_records import ENDED
+from .slurm_records import ENDED, WAITING
 
-_WAITING = ("PENDING", "CONFIGURING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT")
 # By the beginning of Slurm's code; the first that fits.
 _WAITS = {
     "Resources": "waits for CPUs, memory or GPUs to come free",
@@ -58,7 +57,7 @@ def verdict(slurm: dict[str, Any], supervised: dict[str, Any]) -> dict[str, Any]
     status = {**supervised, "engine_id": slurm["id"]}
     if needs_no_explanation(supervised):
         return status
-    if code in _WAITING and not supervised:
+    if code in WAITING and not supervised:
         why = slurm["reason"] or code
         words = next((words for start, words in _WAITS.items() if why.startswith(start)), "waits to be scheduled")
         return {**status, "state": "pending", "reason": f"it {words} (Slurm: {why})"}
@@ -74,6 +73,8 @@ def verdict(slurm: dict[str, Any], supervised: dict[str, Any]) -> dict[str, Any]
             "reason": reason,
         }
     status.setdefault("ended_at", slurm["ended_at"])
+    if code == "RESTARTED":
+        return {**status, "state": "lost", "reason": "Slurm requeued it, and a job starts at most once"}
     if code in _IMPOSED:
         imposed = _IMPOSED[code]
         return {**status, **imposed, "reason": f"{imposed.get('reason', 'it was cancelled')} (Slurm: {code})"}
