@@ -11,10 +11,12 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from tests.environments.wheels import build_wheel, offline_variables
 from tests.lab import Lab, scratch_folder
 from tests.lab.processes import end, is_alive, send
 from tests.user import User, eventually, snapshot
 
+from .plays import play_the_job_modules
 from .ray_lab import RAY_ENVIRONMENT, SMALL, claimed_hosts
 
 PLAYBOOK = Path(__file__).parents[2] / "playbooks" / "ray.yml"
@@ -160,6 +162,16 @@ def test_what_does_not_fit_is_refused(pool, cluster):
     assert "--token-file" in user.refusal(2, "ray", "attach", "old", "head", "--address", cluster["dashboard"])
 
 
+def test_a_ray_that_would_ignore_the_token_is_never_started(lab, user):
+    build_wheel(lab.folder / "wheels", "ray", "2.51.1", extras=["default"])
+    user.enrol(lab.host("old", env=offline_variables(lab.folder / "wheels") | {"RAY_TMPDIR": lab.folder}))
+    user.json("claim", "old", "--task", "ray")
+    assert "2.52" in user.refusal(1, "ray", "up", "open", "old")
+    prefix = user.json("env", "ensure", "old", "--environment", "mine", "--package", "ray")["prefix"]
+    assert "no token authentication" in user.refusal(2, "ray", "up", "open", "old", "--environment", prefix)
+    assert user.json("ray", "list") == []
+
+
 def test_a_job_runs_tasks_on_both_hosts_and_a_resubmit_runs_the_changed_source(pool, cluster):
     user, secret = pool.user, {"SECRET": "s3cret-of-ada"}
     src = source(user, "both", main=ON_BOTH_HOSTS, helper=HELPER.format(code=7))
@@ -179,6 +191,10 @@ def test_a_job_runs_tasks_on_both_hosts_and_a_resubmit_runs_the_changed_source(p
     listed = get(cluster["dashboard"], "/api/jobs/", Path(cluster["token_file"]).read_text())[1]
     assert [job["metadata"]["gpupool_job"] for job in json.loads(listed)].count("both") == 1
     assert secret["SECRET"] not in str([listed, snapshot(user.memory), snapshot(failed["workspace"])])
+
+
+def test_the_job_modules_work(pool, cluster):
+    play_the_job_modules(pool.user, "tune", "worker", pool.claims["head"]["gpus"])
 
 
 def test_a_job_waits_for_its_gpu_and_cancel_leaves_nothing(pool, cluster):

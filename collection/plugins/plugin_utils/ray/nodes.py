@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from packaging.version import Version
+
 from ...module_utils import ray_api, ray_network, ray_node, ray_survey
 from ...module_utils.env_layout import DEFAULT, MAIN
 from ...module_utils.errors import BadInput, Held, PoolError
@@ -21,6 +23,8 @@ from ..workspaces.environment import prepare_environment
 from .records import Cluster, Node
 from .request import ClusterRequest
 
+# An older Ray ignores the token, and runs the code of anyone who reaches its ports.
+_OLDEST_RAY = "2.52"
 _JOIN_SECONDS = 300
 _STOP_SECONDS = 120
 
@@ -45,7 +49,7 @@ def install(
             raise BadInput(f"{named} is an environment of your own, into which gpupool installs nothing")
         environment = own_environment(context, server, named)
     else:
-        packages = [f"ray[default]=={version}" if version else "ray[default]", *request.packages]
+        packages = [f"ray[default]=={version}" if version else f"ray[default]>={_OLDEST_RAY}", *request.packages]
         wanted = EnvironmentRequest(packages=packages, requirements=list(request.requirements), name=named)
         environment = prepare_environment(context, server.name, wanted)
     if context.dry_run and environment.changed:
@@ -53,6 +57,11 @@ def install(
     found = context.host(server).call(ray_node.version, environment.python)
     if found is None:
         raise BadInput(f"{server.name}: {environment.python} has no Ray; install ray[default] there")
+    if Version(found) < Version(_OLDEST_RAY):
+        raise BadInput(
+            f"{server.name}: {environment.python} has Ray {found}, which has no token authentication; "
+            f"a cluster needs {_OLDEST_RAY} or later"
+        )
     return Installation(environment, found)
 
 
