@@ -9,6 +9,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.context import Contex
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import JobSpec, Run
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.tables import Tables
 from ansible_collections.gpupool.core.plugins.plugin_utils.queues.schedule import schedule
+from ansible_collections.gpupool.core.plugins.plugin_utils.quotas.records import Quota
 from tests.planning.pools import SimulatedPool
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -95,3 +96,34 @@ def test_a_job_goes_only_to_a_server_that_outlives_it(new_pool):
     pool.add("brief", ["A100"] * 2, minutes=90)
     limit = timedelta(hours=2).total_seconds() / 60
     assert started(decide(pool, job("long", 1, limit), job("named", 1, limit, server="brief"))) == ["named"]
+
+
+@pytest.mark.parametrize("quota_is_the_obstacle", [True, False])
+def test_an_agents_small_jobs_cannot_keep_using_up_the_quota_that_its_big_one_needs(new_pool, quota_is_the_obstacle):
+    pool = new_pool()
+    pool.records.append(Quota(id="each", max_gpus=4))
+    cards = pool.add("a", ["A100"] * 4)
+    pool.add("b", ["T4"] * 4)
+    pool.claim("a", cards[:1], 60, agent="ada" if quota_is_the_obstacle else "ben").run_id = "earlier"
+    bens = job("bens", gpu_model="T4").model_copy(update={"agent": "ben"})
+    decisions = decide(pool, job("big", 4, gpu_model="A100"), job("small", gpu_model="T4"), bens)
+    assert started(decisions) == ["bens"]
+    assert "kept for big" in decisions["small"].reason
+
+
+def test_no_quota_is_kept_for_a_job_that_a_claim_made_by_hand_shuts_out(new_pool):
+    pool = new_pool()
+    pool.records.append(Quota(id="each", max_gpus=4))
+    pool.claim("a", pool.add("a", ["A100"] * 8)[:1], 60, agent="ada")
+    assert started(decide(pool, job("big", 4), job("too big", 5), job("small", 3))) == ["small"]
+
+
+def test_a_job_without_gpus_is_hopeless_only_where_waiting_cannot_help(new_pool):
+    pool = new_pool()
+    pool.add("a", [], draining=True)
+    pool.add("b", [], ram=8)
+    jobs = job("tagged", 0, tags=["x"], server="b"), job("huge", 0, min_ram_mib=2**15, server="b")
+    jobs += (job("later", 0, min_ram_mib=2**15),)
+    decisions = decide(pool, *jobs)
+    assert started(decisions) == []
+    assert [name for name, each in decisions.items() if each.is_hopeless] == ["tagged", "huge"]

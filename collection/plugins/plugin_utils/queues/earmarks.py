@@ -26,22 +26,9 @@ class Earmarks:
         """On the server where it lacks the fewest cards. That number only falls, so the job's turn comes."""
         choices = []
         for server in servers:
-            reserved = self._reserved(request, server)
-            suitable = [
-                gpu
-                for gpu in server.gpus
-                if not (gpu.excluded or gpu.fault) and (request.whole or request.wanted.admits_gpu(gpu))
-            ]
-            waits = sorted(
-                (not gpu.free, wait, str(gpu.uuid))
-                for gpu in suitable
-                if gpu.uuid not in reserved
-                and (server.name, gpu.uuid) not in self._marks
-                and (wait := self._wait_for(gpu, server)) is not None
-            )
-            count = len(suitable) if request.whole else request.count
-            if 0 < count <= len(waits):
-                lacking, seconds, cards = zip(*waits[:count], strict=True)
+            waits = self._waits(request, server)
+            if waits:
+                lacking, seconds, cards = zip(*waits, strict=True)
                 if any(lacking):  # Else it waits for something other than cards.
                     choices.append((sum(lacking), max(seconds), server.name, cards))
         if choices:
@@ -58,6 +45,27 @@ class Earmarks:
                 gpu, ahead = gpu.model_copy(update={"free": False, "shareable_mib": 0}), ahead or mark.job_id
             gpus.append(gpu)
         return (server.model_copy(update={"gpus": gpus}), ahead) if ahead else (server, None)
+
+    def may_come_free(self, request: ClaimRequest, server: ServerStatus) -> bool:
+        return bool(self._waits(request, server))
+
+    def _waits(self, request: ClaimRequest, server: ServerStatus) -> list[tuple[bool, float, str]]:
+        """Of the cards that it would get: whether each is taken, for how long, and its UUID. Empty if too few."""
+        reserved = self._reserved(request, server)
+        suitable = [
+            gpu
+            for gpu in server.gpus
+            if not (gpu.excluded or gpu.fault) and (request.whole or request.wanted.admits_gpu(gpu))
+        ]
+        waits = sorted(
+            (not gpu.free, wait, str(gpu.uuid))
+            for gpu in suitable
+            if gpu.uuid not in reserved
+            and (server.name, gpu.uuid) not in self._marks
+            and (wait := self._wait_for(gpu, server)) is not None
+        )
+        count = len(suitable) if request.whole else request.count
+        return waits[:count] if count <= len(waits) else []
 
     def _reserved(self, request: ClaimRequest, server: ServerStatus) -> set[str]:
         end = self._now + request.duration if request.duration else None

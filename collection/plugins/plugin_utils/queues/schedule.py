@@ -15,7 +15,9 @@ from ..planning.planner import plan
 from ..planning.reasons import rejections
 from ..planning.survey import dataset_sizes
 from ..quotas import admission
+from ..quotas.records import limits_of
 from ..quotas.turns import turn_refusal
+from ..status.filters import Filter
 from ..status.views import ServerStatus
 from .earmarks import Earmarks
 
@@ -55,6 +57,7 @@ class _Round:
         self._claimed = {claim.run_id: claim for claim in state.all(Claim, state="active")}
         # The pool only fills up during a round, so the twin of a job that waits must wait too.
         self._waits: dict[object, Decision] = {}
+        self._agents_with_quota_kept: set[str] = set()
 
     def decide(self, job: Run, names: list[str]) -> Decision:
         servers, spec = [self._servers[name] for name in names], spec_of(job)
@@ -92,6 +95,7 @@ class _Round:
                     f"its free GPUs are kept for {ahead}, which is ahead" if fits else own[server.name]
                 )
         possible = [server for server in servers if could_ever_fit(request, server, self._now)]
+        self._keep_quota(job, request, possible)
         self._earmarks.keep(job.id, request, [server for server in possible if server.name not in refused])
         hopeful = [
             server
@@ -101,14 +105,39 @@ class _Round:
         ]
         return Decision(reason=_spell(against, hopeful or servers), is_hopeless=not hopeful)
 
+    def _keep_quota(self, job: Run, request: ClaimRequest, servers: list[ServerStatus]) -> None:
+        """An agent's first waiting job counts against its quota, or the jobs behind it could use that up for ever."""
+        if job.agent in self._agents_with_quota_kept or not limits_of(self._state, job.agent):
+            return
+        after_jobs = self._state.copy()
+        for claim in after_jobs.all(Claim, agent=job.agent):
+            if claim.run_id:
+                after_jobs.remove(claim)
+        refused = admission.refusals(after_jobs, job.agent, request, servers, self._now)
+        for server in servers:
+            is_open = not (server.name in refused or _may_change(server))
+            if is_open and self._earmarks.may_come_free(request, server):
+                count = 0 if request.whole else request.count
+                kept = {"id": f"kept for {job.id}", "run_id": None, "wanted_gpus": count, "expires_at": None}
+                self._state.put(self._planned_claim(job, request, server, []).model_copy(update=kept))
+                self._agents_with_quota_kept.add(job.agent)
+                return
+
     def _without_gpus(self, job: Run, servers: list[ServerStatus]) -> Decision:
-        layout = plan([task_without_gpus(job)], servers, self._now, self._sizes)
+        task = task_without_gpus(job)
+        layout = plan([task], servers, self._now, self._sizes)
         (need,) = layout.needs
         fitting = [room.status for room in layout.candidates[need]]
         refused = {server.name: reason for server in fitting if (reason := self._refusal(job, server))}
         if open_ones := [server for server in fitting if server.name not in refused]:
             return self._seat(job, min(open_ones, key=lambda server: len(self._at_work(server))))
-        return Decision(reason=_spell(rejections(layout, need) | refused, servers))
+        is_hopeless = not any(_may_change(server) or self._could_host(task.wanted, server) for server in servers)
+        return Decision(reason=_spell(rejections(layout, need) | refused, servers), is_hopeless=is_hopeless)
+
+    def _could_host(self, wanted: Filter, server: ServerStatus) -> bool:
+        record = self._state.first(Server, id=server.id, enabled=True)
+        emptied = server.model_copy(update={"disk_free_gib": server.disk_total_gib})
+        return bool(record and wanted.admits_record(record) and wanted.admits(emptied))
 
     def _without_choice(self, job: Run, server: ServerStatus) -> Decision:
         """A claim or a cluster already has its place, which draining does not take away."""
