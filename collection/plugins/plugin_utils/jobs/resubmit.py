@@ -15,6 +15,7 @@ from ..runs.follow import refresh
 from ..runs.launch import job_variables
 from .cancel import check_owner
 from .finding import get_job
+from .needs import spec_of
 from .request import command_of
 from .routing import routed
 from .submit import enqueue
@@ -49,7 +50,6 @@ def resubmit(
         if spec.interactive:
             require_terminal()
         values = job_variables(spec.forwarded, variables or {})
-        target = server or spec.cluster or (old.server if _can_go_back(context, old) else spec.server)
         job = Run(
             **old.model_dump(include=_CARRIED_OVER),
             id=new,
@@ -60,9 +60,8 @@ def resubmit(
             spec=spec,
             queue=old.queue if old.queue in all_queues(context.state()) else DEFAULT_QUEUE,
         )
-        job = routed(context, job, target)
-        if job.spec and job.spec.server == old.server:
-            _save_before_reuse(context, job.spec)
+        job = routed(context, job, server or _place_again(context, old))
+        _save_before_reuse(context, spec_of(job))
         return job, values
 
     return enqueue(context, new, words, describe, bool(request_id), on_wait)
@@ -88,19 +87,24 @@ def _spec_again(
             str(moved / Path(path).relative_to(str(spec.src))) if path in inside else path for path in spec.requirements
         ]
         spec.src = str(moved)
-    sharing = (run for run in context.state().all(Run) if run.spec and run.id != old.id and not run.has_ended)
-    if any(run.spec and run.spec.workspace_owner == spec.workspace_owner for run in sharing):
-        spec.workspace_owner = None  # Another copy is at work there, so this one gets a workspace of its own.
     return spec
 
 
-def _can_go_back(context: Context, old: Run) -> bool:
-    server = context.state().first(Server, id=old.server_id)
-    return bool(old.workspace and server and server.enabled and not server.draining)
+def _place_again(context: Context, old: Run) -> str | None:
+    spec = spec_of(old)
+    name = spec.cluster or old.server or spec.server
+    server = context.state().first(Server, name=name)
+    is_open = server and server.enabled and not server.draining
+    return name if is_open or old.engine != "plain" else None
 
 
 def _save_before_reuse(context: Context, spec: JobSpec) -> None:
-    """The new job may overwrite what earlier ones left in the workspace."""
-    for run in context.state().all(Run, server=spec.server):
-        if run.has_ended and run.spec and spec.workspace_owner and run.spec.workspace_owner == spec.workspace_owner:
-            backup_run(context, run.id, scope="outputs")
+    """The new job may overwrite what earlier ones left in the workspace. One that is still in use is not saved."""
+    place = spec.workspace_owner, spec.claim
+    earlier = [
+        refresh(context, run)
+        for run in context.state().all(Run, server=spec.server)
+        if run.workspace and run.spec and (run.spec.workspace_owner, run.spec.claim) == place
+    ]
+    for run in earlier if all(run.has_ended for run in earlier) else []:
+        backup_run(context, run.id, scope="outputs")

@@ -7,16 +7,21 @@ import math
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...module_utils.errors import PoolError
+from ...module_utils.errors import BadInput, PoolError
 from ...module_utils.files import replace_file
 from ...module_utils.locks import wait_for_lock
 from ..context import Context
+from ..environments.models import EnvironmentRequest
 from ..memory.records import JobSpec, Run
 from ..memory.store import data_folder
 from ..workspaces.source import source_files
+
+
+class SpoolError(PoolError):
+    """It cannot be written."""
 
 
 class Spool:
@@ -31,7 +36,7 @@ class Spool:
         try:
             descriptor = self._lock(wait)
         except OSError as error:
-            raise PoolError(f"cannot use the spool {self._folder}: {error.strerror}") from error
+            raise SpoolError(f"cannot use the spool {self._folder}: {error.strerror}") from error
         try:
             yield descriptor is not None
         finally:
@@ -45,7 +50,7 @@ class Spool:
         try:
             replace_file(str(self._variables), json.dumps(dict(variables)).encode())
         except OSError as error:
-            raise PoolError(f"cannot write to the spool {self._folder}: {error.strerror}") from error
+            raise SpoolError(f"cannot write to the spool {self._folder}: {error.strerror}") from error
 
     def keep_source(self, spec: JobSpec) -> None:
         """So that the job runs what was submitted, whatever is edited while it waits."""
@@ -60,7 +65,7 @@ class Spool:
                 shutil.copy2(Path(spec.src, name), staged / name, follow_symlinks=False)
             staged.rename(self._source)
         except OSError as error:
-            raise PoolError(f"cannot copy the source to the spool {self._folder}: {error}") from error
+            raise SpoolError(f"cannot copy the source to the spool {self._folder}: {error}") from error
 
     def serves(self, spec: JobSpec) -> bool:
         return self._variables.exists() or not (spec.forwarded or spec.given or spec.src or spec.requirements)
@@ -72,9 +77,18 @@ class Spool:
         """The spool's copy of something in the source, where it has one."""
         if spec.src and Path(path).is_relative_to(spec.src):
             copy = self._source / Path(path).relative_to(spec.src)
-            if copy.exists():
+            if copy.is_dir() or (copy.exists() and self._is_complete(copy)):
                 return copy
         return Path(path)
+
+    def _is_complete(self, requirements: Path) -> bool:
+        """A requirements file may include one that is outside the source, or ignored."""
+        from ..environments.request import read_request  # Late, as in `prepare_environment`.
+
+        with suppress(BadInput):
+            read_request(EnvironmentRequest(requirements=[requirements], source_root=self._source))
+            return True
+        return False
 
     def discard(self) -> None:
         """Call it during the turn, whose end removes the rest."""

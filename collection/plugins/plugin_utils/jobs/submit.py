@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ..context import Context
@@ -21,7 +21,7 @@ from .finding import get_job
 from .needs import spec_of
 from .request import JobRequest, check_files
 from .routing import routed
-from .spool import Spool
+from .spool import Spool, SpoolError
 from .start import CannotStart, release_unused_claims, settle_start, start_job
 from .terminal import require_terminal
 from .waiting import PAUSE_SECONDS, attend, ready_reason
@@ -92,13 +92,10 @@ def enqueue(
         try:
             if spec_of(job).interactive and not context.dry_run:
                 return _start_when_it_fits(context, job, is_new, on_wait), is_new
-            job = _start_if_it_fits(context, job, is_new)
+            return _start_or_spool(context, job, is_new, spool), is_new
         except CannotStart as refusal:
             _give_up(context, job, is_new, refusal.error)
             raise refusal.error from None
-        if job.is_queued and not context.dry_run:
-            spool.keep_source(spec_of(job))
-        return job, is_new
 
 
 def _record(context: Context, transaction: Transaction, job: Run, may_exist: bool) -> tuple[Run, bool]:
@@ -106,11 +103,35 @@ def _record(context: Context, transaction: Transaction, job: Run, may_exist: boo
         return known, False
     get_queue(transaction, job.queue)
     spec = spec_of(job)
-    # With its time, since another memory may have used the id on the same host.
-    owner = spec.workspace_owner or (None if spec.claim else f"{job.id} {job.created_at.isoformat()}")
+    owner = spec.workspace_owner
+    # A job stays on the live record until its output is saved, and until then its workspace is its own.
+    if not spec.claim and (owner is None or any(spec_of(run).workspace_owner == owner for run in transaction.all(Run))):
+        owner = f"{job.id} {job.created_at.isoformat()}"  # Another memory may have used the id on the same host.
     job = job.model_copy(update={"spec": spec.model_copy(update={"workspace_owner": owner})})
     transaction.save(job, "job.submit", name=job.name, queue=job.queue)
     return job, True
+
+
+def _start_or_spool(context: Context, job: Run, is_new: bool, spool: Spool) -> Run:
+    if context.dry_run:
+        return _start_if_it_fits(context, job, is_new)
+    try:
+        job = _start_if_it_fits(context, job, is_new)
+        if job.is_queued:
+            spool.keep_source(spec_of(job))
+    except KeyboardInterrupt:  # Left in its queue, it would start at some later tick, unknown to its owner.
+        if is_new and _forget(context, job, only_waiting=True):
+            spool.discard()
+        raise
+    except SpoolError as error:
+        raise CannotStart(error) from None
+    except CannotStart:
+        raise
+    except PoolError:  # Its start may have to be repeated.
+        with suppress(PoolError):
+            spool.keep_source(spec_of(job))
+        raise
+    return job
 
 
 def _start_if_it_fits(context: Context, job: Run, is_new: bool) -> Run:
@@ -165,16 +186,24 @@ def _start_when_it_fits(context: Context, job: Run, is_new: bool, on_wait: Calla
 
 
 def _give_up(context: Context, job: Run, is_new: bool, error: PoolError) -> None:
-    """A job that is refused as it is submitted leaves no record, so its request id can be used again."""
-
-    def forget(transaction: Transaction) -> None:
-        if (current := transaction.first(Run, id=job.id)) and current.may_need_starting:
-            transaction.delete(current, "job.refused")
-
     if is_new:
-        context.change(forget)
-        release_unused_claims(context, job.id)
+        _forget(context, job)
     else:
         end_unstarted(context, job, "failed", str(error), "set_up")
     if not context.dry_run:
         Spool(context, job.id).discard()
+
+
+def _forget(context: Context, job: Run, only_waiting: bool = False) -> bool:
+    """A job that is refused as it is submitted leaves no record, so its request id can be used again."""
+
+    def edit(transaction: Transaction) -> bool:
+        current = transaction.first(Run, id=job.id)
+        if not (current and (current.is_queued if only_waiting else current.may_need_starting)):
+            return False
+        transaction.delete(current, "job.refused")
+        return True
+
+    is_forgotten = context.change(edit)
+    release_unused_claims(context, job.id)
+    return is_forgotten

@@ -46,7 +46,10 @@ def dispatch(context: Context, only_on: Sequence[str] = ()) -> Dispatched:
         with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
             for job in filter(None, workers.map(lambda job: _recover(context, job), unsettled)):
                 work[str(job.server)].append((job, Decision(job.server)))
-    outlook = look_ahead(context, _servers_of_earlier_jobs(context, unsettled))
+    # Whether an agent's other jobs have ended decides what its quota leaves.
+    agents = {job.agent for job in unsettled}
+    busy = {run.server_id for run in context.state().all(Run) if not run.has_ended and run.agent in agents}
+    outlook = look_ahead(context, busy)
     looked_at = time.monotonic()
     for job in outlook.jobs:
         decision = outlook.decisions[job.id]
@@ -71,6 +74,8 @@ def dispatch(context: Context, only_on: Sequence[str] = ()) -> Dispatched:
     else:
         with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
             list(workers.map(serve, names))
+    if result.given_up:
+        sweep(context)
     return result
 
 
@@ -87,7 +92,7 @@ def _start(context: Context, job: Run, decision: Decision, outlook: Outlook | No
         return
     try:
         started = start_job(context, job, str(decision.server), decision.request, outlook.seen if outlook else None)
-        result.started += [started] if started.launched else []
+        result.started += [started] if started.workspace else []
     except CannotStart as error:
         result.given_up += end_unstarted(context, job, "failed", str(error)[-_LONGEST_REASON:], "set_up")
         Spool(context, job.id).discard()
@@ -115,10 +120,3 @@ def _recover(context: Context, job: Run) -> Run | None:
 def _is_mine(context: Context, job: Run, server: Server) -> bool:
     spec = spec_of(job)
     return not spec.interactive and can_dispatch(context, job, server) and Spool(context, job.id).serves(spec)
-
-
-def _servers_of_earlier_jobs(context: Context, jobs: list[Run]) -> set[str | None]:
-    """Whether those have ended decides what is ready, and what a quota leaves."""
-    agents, awaited = {job.agent for job in jobs}, {each for job in jobs for each in job.after}
-    runs = context.state().all(Run)
-    return {run.server_id for run in runs if not run.has_ended and (run.id in awaited or run.agent in agents)}

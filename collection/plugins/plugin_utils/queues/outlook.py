@@ -37,12 +37,15 @@ class Outlook:
 
 
 def look_ahead(context: Context, also: Collection[str | None] = (), new: Run | None = None) -> Outlook:
-    """Contacts only the servers that waiting jobs may use, and those whose ids are in `also`.
+    """Contacts only the servers that waiting jobs may use or wait for, and those whose ids are in `also`.
 
     `new` is a job that a dry run has not recorded.
     """
     state = context.state()
-    named = {spec_of(job).server for job in [*waiting_jobs(state), *filter(None, [new])] if not job.held}
+    jobs = [*waiting_jobs(state), *filter(None, [new])]
+    awaited = filter(None, (state.first(Run, id=each) for job in jobs for each in job.after))
+    also = {*also, *(run.server_id for run in awaited if not run.has_ended)}
+    named = {spec_of(job).server for job in jobs if not job.held}
     servers = state.all(Server)
     wanted = [each for each in servers if each.id in also or each.name in named or (None in named and each.enabled)]
     _, seen = observe_and_reconcile(context, state, wanted)

@@ -18,6 +18,7 @@ from ..memory.records import Claim, JobSpec, Run, Server
 from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..names import check_variable, unset_variable
+from ..queues.records import Queue
 from ..quotas.admission import server_takes_job
 from ..quotas.turns import turn_refusal
 from ..workspaces.environment import prepare_environment
@@ -38,6 +39,9 @@ def job_variables(forwarded: Sequence[str], given: Mapping[str, str]) -> dict[st
     for name in [*forwarded, *given]:
         if _HOST_SPECIFIC.fullmatch(check_variable(name)):
             raise BadInput(f"{name} belongs to the host and cannot be forwarded")
+    for name, value in given.items():
+        if not isinstance(value, str) or "\0" in value:
+            raise BadInput(f"the value of {name} must be text, with no NUL")
     for name in forwarded:
         if name in _NOT_INHERITED:
             raise BadInput(f"{name} names folders of this machine; give the host's value, as {name}=VALUE")
@@ -103,7 +107,8 @@ def record_launch(context: Context, run: Run, site: Site) -> tuple[Run, bool]:
 
     def place(transaction: Transaction) -> tuple[Run, bool]:
         current = find_run(context, run.id, transaction) or run
-        is_amended = not current.launched and (current.held or (current.queue, current.spec) != (run.queue, run.spec))
+        is_held = current.held or (current.spec and transaction.first(Queue, id=current.queue, held=True))
+        is_amended = not current.launched and (is_held or (current.queue, current.spec) != (run.queue, run.spec))
         if current.started_at or current.engine_id or current.has_ended or is_amended:
             return current, False
         # The host starts an id once in each workspace, so an id may not have two places that could start it.
