@@ -73,6 +73,7 @@ def test_what_cannot_work_is_refused_and_leaves_nothing(user, host):
     assert "no environment named nowhere" in refused(2, "one", "--environment", "nowhere")
     assert "/no/such" in refused(2, "one", "--cwd", "/no/such")
     assert "never start" in refused(3, "--gpus", "3")
+    assert "never start" in refused(3, "--gpus", "0", "--tag", "nowhere")
     assert "belongs to the host" in refused(2, "--env", "PATH")
     assert "no queue named" in refused(2, "--queue", "defualt")
     assert "no job" in refused(2, "--after", "nothing")
@@ -136,3 +137,33 @@ def test_jobs_without_gpus_under_a_claim_and_with_a_time_limit(lab, user, host):
     assert [claim["id"] for claim in user.server("one")["claims"]] == [held["id"]]
     late = user.json("job", "submit", "cpu", "--time-limit", "1s", "--follow", "--", "sleep", "600", code=124)
     assert (late["state"], late["cause"]) == ("failed", "time_limit")
+
+
+def test_bytes_that_are_no_text_arrive_and_break_no_listing(user, host):
+    word = os.fsdecode(b"a\xffb")
+    job = user.json("job", "submit", "--", "sh", "-c", 'printf %s "$0" | od -An -tx1', word)["id"]
+    assert user.gpupool("job", "logs", "--follow", job).stdout.split() == ["61", "ff", "62"]
+    assert [each["id"] for each in user.json("job", "list")] == [job]
+    assert "did you mean 'one'" in user.refusal(2, "job", "list", "--server", "onne")
+
+
+def test_a_cursor_splits_no_character_and_a_follower_ends_with_its_reader(user, host):
+    halves = r"printf 'a\344\270'; until [ -e ~/go ]; do sleep 0.1; done; printf '\255'; sleep 600"
+    job = user.json("job", "submit", "--wrap", halves)["id"]
+    first = eventually(lambda: (read := user.json("job", "logs", job))["stdout"] and read)
+    (host.home / "go").touch()
+    rest = eventually(lambda: user.json("job", "logs", job, "--since", first["cursor"])["stdout"])
+    assert first["stdout"] + rest == "a中"
+
+    assert "not both" in user.gpupool("job", "logs", "-f", job, "--tail", "1", "--since", "0,0", code=2).stderr
+    follower = user.start("gpupool", "job", "logs", "--follow", job)
+    assert follower.stdout.read(2) == "a中"
+    follower.stdout.close()
+    assert (follower.wait(120), follower.stderr.read()) == (0, "")
+
+
+def test_a_failure_that_is_on_record_keeps_its_exit_code_when_the_host_is_gone(user, host):
+    job = user.json("job", "submit", "--wrap", "exit 7")["id"]
+    eventually(lambda: user.json("job", "list", "--state", "failed"))
+    host.stop()
+    assert "not saved yet" in user.json("job", "wait", job, code=7)["warnings"][-1]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import select
 import sys
 import time
 from collections.abc import Callable
@@ -10,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
-from gpupool import BadInput
+from gpupool import BadInput, PoolError
 
 from . import options
 from .base import Call, Finished, command, group, tell, warn, write
@@ -120,7 +122,13 @@ def logs(
     show_log = _log_printer(call, stream)
     if follow and not job.has_ended:
         on_log = None if call.as_json else show_log
-        job = wait_for_job(context, job_id, Reasons(), on_log, lines=lines, since=since)
+        has_left = _watch_reader()
+        try:
+            job = wait_for_job(context, job_id, Reasons(), on_log, has_left, lines, since)
+        except PoolError:
+            if has_left():
+                return
+            raise
         if not call.as_json and job.state != "succeeded":
             tell(view_of(context, job).headline())
     elif not call.as_json:
@@ -223,6 +231,13 @@ def _log_printer(call: Call, wanted: str) -> Callable[[str, bytes], None]:
             write(sys.stderr if call.as_json or (wanted, stream) == ("both", "stderr") else sys.stdout, data)
 
     return show_log
+
+
+def _watch_reader() -> Callable[[], bool]:
+    """Tells whether whoever reads stdout has left, as after `| grep -m1 ready`."""
+    pipe = select.poll()
+    pipe.register(os.dup(sys.stdout.fileno()), 0)  # A copy, since `write` replaces a stdout that is broken.
+    return lambda: any(events & (select.POLLERR | select.POLLHUP) for _, events in pipe.poll(0))
 
 
 def _next_steps(job: JobView) -> list[str]:

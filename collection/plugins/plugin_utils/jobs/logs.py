@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import codecs
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,9 +36,15 @@ def read_logs(context: Context, job_id: str, lines: int | None = None, since: st
     job, read = get_job(context, job_id), dict.fromkeys(STREAMS, b"")
     lines = DEFAULT_LINES if lines is None and since is None else lines
     job, offsets = copy_logs(context, job, read.__setitem__, lines, since, only_one_chunk=True)
+    texts = {}
+    for stream, data in read.items():
+        # A character that is only half there is left for the next answer.
+        is_last = job.has_ended and len(data) < job_follow.CHUNK_BYTES
+        texts[stream], used = codecs.utf_8_decode(data, "replace", is_last)
+        offsets[stream] -= len(data) - used
     return Logs(
         **job.model_dump(include={"id", "state", "exit_code"}),
-        **{stream: data.decode(errors="replace") for stream, data in read.items()},
+        **texts,
         cursor=",".join(str(offsets[stream]) for stream in STREAMS),
     )
 
@@ -74,8 +81,9 @@ def copy_logs(
 
 
 def starting_point(context: Context, job: Run, lines: int | None, since: str | None) -> dict[str, int]:
+    offsets = _parse_cursor(since, lines)
     if lines is None:
-        return _parse_cursor(since, lines)
+        return offsets
     return host_of(context, job).call(job_follow.last_lines, str(job.workspace), job.id, lines)
 
 

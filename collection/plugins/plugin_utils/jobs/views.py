@@ -18,6 +18,7 @@ from ..names import did_you_mean
 from ..paths.translate import translator
 from ..queues.outlook import Outlook, look_ahead
 from ..queues.records import get_queue, waiting_jobs
+from ..ray.records import Cluster
 from ..runs.follow import refresh
 from ..runs.registry import backup_of
 from .finding import get_job
@@ -145,6 +146,8 @@ def list_jobs(
     listed = [*reversed(closed), *filter(is_wanted, views)]
     if queue and not listed:
         get_queue(state, queue)
+    if server and not listed and not state.first(Cluster, name=server):
+        context.server(server, state)
     return listed
 
 

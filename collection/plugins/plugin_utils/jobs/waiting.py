@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from ...module_utils.errors import PoolError, Unreachable
 from ..context import Context
@@ -46,7 +47,9 @@ def wait_for_job(
         release_unused_claims(context, job.id)
     if not job.has_ended:
         raise PoolError(f"{job.server} has no trace of {job.id} in {job.workspace}; is that disk mounted?")
-    return with_suggestions(context, job) if context.state().first(Run, id=job.id) else job
+    with suppress(PoolError):  # How it ended is known, even if its log cannot be read now.
+        job = with_suggestions(context, job) if context.state().first(Run, id=job.id) else job
+    return job
 
 
 def wait_for_start(context: Context, job_id: str, on_wait: Callable[[str], None], give_up: Callable[[], bool]) -> Run:
