@@ -161,7 +161,8 @@ def test_a_job_that_slurm_requeues_is_lost_and_runs_once(login):
         eventually(lambda job=job: login.log(job, "stdout"))
         login.cluster.administer("scontrol", "requeuehold", job["engine_id"])
     eventually(lambda: login.in_slurm(unseen, "%T") == ["PENDING"])
-    login.cluster.administer("scontrol", "update", f"JobId={unseen['engine_id']}", "StartTime=now")
+    # Slurm waits two minutes, and needs a second: a node refuses a job in the one in which it was stopped there.
+    login.cluster.administer("scontrol", "update", f"JobId={unseen['engine_id']}", "StartTime=now+3")
     login.cluster.administer("scontrol", "release", unseen["engine_id"])
     eventually(lambda: login.in_slurm(unseen, "%T") == ["FAILED"], 300)
     for job in (unseen, seen):
@@ -189,6 +190,7 @@ def test_a_refusal_leaves_the_id_free_and_a_lost_answer_starts_nothing_twice(log
         "--sbatch=--arr=1-3": "--array cannot be used",
         "--sbatch=-o x": "of the form --option",
         "--sbatch=--signal=B:USR1@60": "supervisor",
+        "--min-disk=1GB": "--tmp",
         "--share=1GB": "whole GPUs",
     }.items():
         assert said in login.user.refusal(2, *words, flag)

@@ -63,7 +63,9 @@ def _accounted(handle: dict[str, Any], own: list[str]) -> dict[str, Any] | None:
         rows = _rows(ask(handle["where"], *argv, *own, "--duplicates" if "id" in handle else since)[1], 5)
     if not rows:
         return None
-    record = _record(*rows[-1], str(len(rows) - 1))
+    # Each requeue adds a row.
+    cells = [*rows[-1], str(len(rows) - 1)]
+    record = _record(*cells)
     # Accounting goes on calling a job running that the controller has lost.
     return record if record["state"] in ENDED else _record(record["id"], "FORGOTTEN")
 

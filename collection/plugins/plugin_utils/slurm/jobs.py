@@ -54,6 +54,8 @@ def _refuse_what_slurm_lacks(spec: JobSpec, server: Server) -> None:
         raise BadInput(f"{server.name}: Slurm gives out the GPUs, so a job there runs under no claim")
     if spec.min_gpu_memory_mib:
         raise BadInput(f"{server.name}: Slurm does not choose GPUs by their memory; name a model with --gpu-model")
+    if spec.min_disk_mib or spec.tags:
+        raise BadInput(f"{server.name}: Slurm chooses the node; for --min-disk or --tag, give it --tmp or --constraint")
     if spec.gpu_model and not re.fullmatch(r"[\w.+-]+", spec.gpu_model):
         raise BadInput(f"{server.name}: {spec.gpu_model!r} is not a GPU type of Slurm's; `sinfo -o %G` lists them")
 
