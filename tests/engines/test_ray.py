@@ -64,6 +64,10 @@ def processes_under(temp):
     return found
 
 
+def processes_named(text):
+    return {each for each in psutil.process_iter(["cmdline"]) if text in " ".join(each.info["cmdline"] or [])}
+
+
 def get(dashboard, path, token=None):
     connection = http.client.HTTPConnection(urlsplit(dashboard).netloc, timeout=120)
     connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
@@ -158,6 +162,7 @@ def test_what_does_not_fit_is_refused(pool, cluster):
     assert "claims of ada" in user.refusal(3, "job", "submit", "tune", "--agent", "bob", "--", "true")
     assert "cannot reserve 2" in user.refusal(2, "job", "submit", "tune", "--gpus", "2", "--", "true")
     assert "share" in user.refusal(2, "job", "submit", "tune", "--share", "1GB", "--", "true")
+    assert "cannot choose" in user.refusal(2, "job", "submit", "tune", "--gpu-model", "h100", "--", "true")
     assert "hunter2" not in user.refusal(2, "ray", "attach", "old", "head", "--address", "http://a:hunter2@127.0.0.1:1")
     assert "--token-file" in user.refusal(2, "ray", "attach", "old", "head", "--address", cluster["dashboard"])
 
@@ -282,6 +287,11 @@ def test_down_stops_only_what_up_started(pool, cluster):
     ours = processes_under(lab.folder / "ray-")
     assert "changed=1" in play(user, "--check", ray_state="absent", ray_force=True)
     assert user.json("ray", "show", "tune")["state"] == "up"
+    (dashboard,) = ours & processes_named("dashboard/dashboard.py")
+    dashboard.terminate()
+    eventually(lambda: user.json("ray", "show", "tune")["state"] == "down", pause=1)
+    assert jobs[0] in user.refusal(3, "ray", "down", "tune")
+    assert jobs[0] in user.refusal(3, *UP)
     assert user.json("ray", "down", "tune", "--force")["changed"]
     assert ours
     assert not [each for each in ours if is_alive(each)]

@@ -16,7 +16,6 @@ from .files import replace_file
 from .job_processes import JobProcesses, end_all
 from .locks import wait_for_lock
 from .ray_network import check_reach, free_ports
-from .ray_survey import unfinished_jobs
 
 # No request id can be the same.
 _JOB = "@node"
@@ -80,11 +79,15 @@ def last_words(folder: str) -> str:
     return "\n".join([f"Its logs are in {folder}/logs, and end:", *said])
 
 
-def cancel_jobs(api: dict[str, Any]) -> None:
-    """Gives gpupool's jobs their grace, and their runners the time to record the end, before Ray goes."""
-    jobs = [(job["workspace"], job["name"]) for job in unfinished_jobs(api) if job["workspace"]]
+def running_among(jobs: list[tuple[str, str]]) -> list[str]:
+    """Each job is a workspace and an id. A driver can outlive Ray's dashboard, and Ray's record of it."""
+    return [job[1] for job in jobs if (job_state.status(*job) or {}).get("state") == "running"]
+
+
+def cancel_jobs(jobs: list[tuple[str, str]]) -> None:
+    """Gives them their grace, and their runners the time to record the end, before Ray goes."""
     # The waiting ones first, or they would start on the GPUs that come free.
-    running = [job for job in jobs if not job_stop.seal(*job)]
+    running = [job for job in jobs if not job_stop.seal(*job) and running_among([job])]
     for workspace, job_id in running:
         job_state.ask_to_stop(workspace, job_id, _JOB_GRACE_SECONDS)
     for workspace, job_id in running:

@@ -16,20 +16,19 @@ _USUAL_TOKEN_FILE = "~/.ray/auth_token"
 def look(api: dict[str, Any]) -> dict[str, Any] | None:
     """The live nodes, and anyone's unfinished jobs. None if nothing listens at the dashboard's address."""
     try:
-        return {"nodes": ray_api.nodes(api), "jobs": [job["name"] for job in unfinished_jobs(api)]}
+        return {"nodes": ray_api.nodes(api), "jobs": _unfinished_jobs(api)}
     except ray_api.Gone:
         return None
 
 
-def unfinished_jobs(api: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each has a `name`, and a `workspace` if it came from gpupool."""
+def _unfinished_jobs(api: dict[str, Any]) -> list[str]:
     found = []
     for job in ray_api.ask(api, "GET", "/api/jobs/"):
         marks = job.get("metadata") or {}
         name = marks.get("gpupool_job") or job["submission_id"] or f"driver {job['job_id']}"
         workspace = marks.get("gpupool_workspace")
         if job["status"] in ("PENDING", "RUNNING") and not (workspace and _has_ended(workspace, name)):
-            found.append({"name": name, "workspace": workspace})
+            found.append(name)
     return found
 
 

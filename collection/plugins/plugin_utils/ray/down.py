@@ -9,7 +9,7 @@ from ...module_utils.errors import BY_KIND, Held, PoolError
 from ..context import Context
 from ..memory.records import Run
 from ..memory.store import Transaction
-from .nodes import host_of, look_at, stop_nodes
+from .nodes import handed_over, host_of, look_at, running_drivers, stop_nodes
 from .records import Cluster, ClusterChange
 
 
@@ -22,9 +22,9 @@ def take_down(context: Context, name: str, force: bool = False) -> ClusterChange
         raise Held(f"the Ray cluster {name} belongs to {cluster.agent}; forcing it is possible, and audited")
     if cluster.kind != "attached" and not force and (jobs := _unfinished_jobs(context, cluster)):
         raise Held(f"the Ray cluster {name} still has jobs: {', '.join(jobs)}. Wait, cancel them, or force it")
-    if cluster.kind == "formed" and force and not context.dry_run:
+    if cluster.kind != "attached" and force and not context.dry_run:
         with suppress(PoolError):  # They then end with their nodes.
-            host_of(context, cluster).call(ray_node.cancel_jobs, cluster.api)
+            host_of(context, cluster).call(ray_node.cancel_jobs, handed_over(context, cluster))
     failures = [] if context.dry_run else list(stop_nodes(context, cluster.nodes).values())
     if failures and not force:
         raise BY_KIND[failures[0].kind](f"{failures[0]}. The cluster stays on record; try again, or force it")
@@ -44,6 +44,7 @@ def _unfinished_jobs(context: Context, cluster: Cluster) -> list[str]:
     queued = [run.id for run in runs if run.spec and run.spec.cluster == cluster.name and run.is_queued]
     try:
         seen = look_at(context, cluster) if cluster.kind == "formed" else None
+        running = running_drivers(context, cluster)
     except PoolError as error:
         raise BY_KIND[error.kind](f"{error}. So jobs may be running; try again, or force it") from error
-    return queued + (seen["jobs"] if seen else [])
+    return list(dict.fromkeys([*queued, *running, *(seen["jobs"] if seen else [])]))

@@ -14,6 +14,7 @@ from .nodes import (
     install,
     look_at,
     plan_node,
+    running_drivers,
     start_node,
     stop_nodes,
     wait_until_joined,
@@ -27,6 +28,8 @@ def form_cluster(context: Context, request: ClusterRequest) -> ClusterChange:
     claims = claims_of(context, request)
     before = check_fits(context, context.state(), request, claims)
     alive = _alive(context, before, claims)
+    if before and not alive and (jobs := running_drivers(context, before)):
+        raise Held(f"the head of {before.name} must be restarted, and still runs {', '.join(jobs)}. Wait, or cancel")
     installations = _install(context, request, claims, before, bool(alive))
     nodes: list[Node] = []
     for claim in claims:

@@ -12,6 +12,11 @@ from .records import Cluster, get_cluster
 _IMPOSSIBLE = {
     "interactive": "Ray's Jobs API gives a job no terminal, so it cannot be interactive",
     "share_mib": "a job on Ray cannot share a GPU by memory size; ask for part of one with num_gpus in its tasks",
+    "whole": "a job on Ray cannot have a whole server; give --gpus for its driver, and num_gpus in its tasks",
+    **dict.fromkeys(
+        ("gpu_model", "min_gpu_memory_mib", "min_ram_mib", "min_cores", "min_disk_mib", "tags"),
+        "a job on Ray runs on the cluster's claims, so --gpu-model, --tag and the --min options cannot choose for it",
+    ),
     "partition": "partitions are Slurm's; a job on Ray has none",
     "sbatch_options": "sbatch options are Slurm's; a job on Ray has none",
 }

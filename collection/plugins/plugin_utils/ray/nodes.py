@@ -17,7 +17,7 @@ from ..context import Context
 from ..environments.models import Environment, EnvironmentRequest
 from ..hosts.host import Host
 from ..jobs.own_environment import own_environment
-from ..memory.records import Claim, Server, new_id
+from ..memory.records import Claim, Run, Server, new_id
 from ..peers.address import address_of
 from ..workspaces.environment import prepare_environment
 from .records import Cluster, Node
@@ -111,6 +111,24 @@ def look_at(context: Context, cluster: Cluster) -> dict[str, Any] | None:
     if any(head.call(ray_node.has_ended, node.folder) for node in cluster.nodes[:1]):
         return None
     return head.call(ray_survey.look, cluster.api)
+
+
+def handed_over(context: Context, cluster: Cluster) -> list[tuple[str, str]]:
+    """The workspace and id of each job on record that the cluster was given and that is not known to have ended."""
+    # An older one is that of another cluster, which had the same name.
+    runs = (
+        run for run in context.state().all(Run, server_id=cluster.server_id) if run.created_at >= cluster.created_at
+    )
+    return [
+        (run.workspace, run.id)
+        for run in runs
+        if run.spec and run.spec.cluster == cluster.name and run.workspace and run.launched and not run.has_ended
+    ]
+
+
+def running_drivers(context: Context, cluster: Cluster) -> list[str]:
+    jobs = handed_over(context, cluster)
+    return host_of(context, cluster).call(ray_node.running_among, jobs) if jobs else []
 
 
 def start_node(
