@@ -77,11 +77,13 @@ def main():
             cleanup.callback(job.cancel, 0)
             supervisors.append(job.supervisor())
             for _ in range(VIEWERS if watched else 0):
-                threading.Thread(target=watch, args=(job, done), daemon=True).start()
+                viewer = threading.Thread(target=watch, args=(job, done))
+                viewer.start()
+                cleanup.callback(viewer.join)
+                cleanup.callback(done.set)
         before, began = [cpu_seconds(each) for each in supervisors], time.monotonic()
         time.sleep(options.seconds)
         after, seconds = [cpu_seconds(each) for each in supervisors], time.monotonic() - began
-        done.set()
         version = host.run("python3 --version").stdout.strip()
         print(f"{version}, {platform.machine()}, {len(psutil.pids())} processes on the host, {seconds:.0f} s\n")
         print("| Job | RSS | Peak RSS | CPU of a core | Its nvidia-smi (simulated) |\n|---|---|---|---|---|")

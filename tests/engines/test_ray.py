@@ -157,6 +157,7 @@ def test_what_does_not_fit_is_refused(pool, cluster):
     assert "already serves" in user.refusal(3, "ray", "up", "second", "worker")
     assert "take it down first" in user.refusal(3, "ray", "up", "tune", "worker", "head")
     assert "a server's name" in user.refusal(2, "ray", "up", "head", "head")
+    assert "a Ray cluster's name" in user.refusal(2, "server", "add", "tune", "--local")
     assert "did you mean 'tune'" in user.refusal(2, "ray", "show", "tunes")
     assert "belongs to ada" in user.refusal(3, "ray", "down", "tune", "--agent", "bob")
     assert "claims of ada" in user.refusal(3, "job", "submit", "tune", "--agent", "bob", "--", "true")

@@ -68,6 +68,13 @@ def test_a_requirements_file(tmp_path, monkeypatch, saved):
     ]
 
 
+def test_a_full_path_into_the_source_also_means_its_copy(tmp_path):
+    build_project(tmp_path / "copy", "mine", "1.0")
+    places = {"source_root": tmp_path / "copy", "copied_from": tmp_path / "project"}
+    wanted = read_request(EnvironmentRequest(packages=[f"-e {tmp_path}/project"], **places))
+    assert [entry.within("/ws").line() for entry in wanted.entries] == ["-e file:///ws"]
+
+
 def test_paths_resolve_against_the_source_on_the_host(tmp_path):
     build_project(tmp_path, "mine", "1.0")
     build_wheel(tmp_path / "deps/my wheels", "x", "1.0")

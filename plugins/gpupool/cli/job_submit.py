@@ -83,6 +83,8 @@ def submit(
     from ansible_collections.gpupool.core.plugins.plugin_utils.jobs import submit as core
     from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.request import JobRequest
 
+    if interactive and call.as_json and not call.dry_run:
+        raise BadInput("an interactive job writes to this terminal, so there is no --json; use `job show` afterwards")
     server, job_command = _split(words or [], 1)
     forwarded, given = options.split_variables(env)
     request = JobRequest(

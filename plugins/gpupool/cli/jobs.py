@@ -151,6 +151,7 @@ def cancel(
     from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
 
     jobs = [view_of(call.context, *each) for each in cancel_jobs(call.context, job_ids, grace, force)]
+    warn(warning for job in jobs for warning in job.warnings)
     said = (job.headline() if job.changed else f"Job {job.id} had already ended as {job.state}" for job in jobs)
     call.show(jobs if len(job_ids) > 1 else jobs[0], "\n".join(said))
 

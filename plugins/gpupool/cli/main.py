@@ -12,7 +12,7 @@ from gpupool import BadInput, PoolError
 
 _INTERRUPTED = 130
 # Loading makes many objects and no garbage; at Python's 700, a tenth of a short command goes to looking for it.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # Of the commands that exit with a job's code.
 OWN_FAILURE = 125
 

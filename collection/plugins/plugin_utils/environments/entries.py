@@ -59,7 +59,9 @@ class Entry:
         return " ".join([*(["-e"] if self.editable else []), text, *self.options])
 
 
-def parse_entry(text: str, base: Entry, secrets: Secrets, source_root: Path | None) -> Entry:
+def parse_entry(
+    text: str, base: Entry, secrets: Secrets, source_root: Path | None, copied_from: Path | None = None
+) -> Entry:
     """Fills in `base`. Raises `ValueError`."""
     # As in pip, a URL may hold a semicolon, so there the marker's needs a space beside it.
     target, *marker = re.split(r"\s+;|;\s+" if "://" in text else ";", text.strip(), maxsplit=1)
@@ -79,7 +81,7 @@ def parse_entry(text: str, base: Entry, secrets: Secrets, source_root: Path | No
         target += f"#{kept}" if kept else ""
     if with_extras := _EXTRAS.fullmatch(target):
         target, entry = with_extras[1], replace(entry, extras=_named(entry, f"x[{with_extras[2]}]").extras)
-    url, path = locate(target, secrets, source_root)
+    url, path = locate(target, secrets, source_root, copied_from)
     entry = replace(entry, url=url, path=path)
     if path is not None and source_root is not None:
         entry = _checked_in_source(entry, source_root / path)
@@ -90,7 +92,7 @@ def parse_entry(text: str, base: Entry, secrets: Secrets, source_root: Path | No
     return entry
 
 
-def locate(target: str, secrets: Secrets, source_root: Path | None) -> tuple[str | None, str | None]:
+def locate(target: str, secrets: Secrets, *source_roots: Path | None) -> tuple[str | None, str | None]:
     """Either a URL or a path within the source. Any other absolute path is one on the host."""
     if target.startswith("file:"):
         target = unquote(urlsplit(target).path)
@@ -102,9 +104,10 @@ def locate(target: str, secrets: Secrets, source_root: Path | None) -> tuple[str
         raise ValueError("~ is not expanded; write the full path on the host, or a path within the source")
     path = Path(os.path.normpath(target))
     if path.is_absolute():
-        if source_root is None or not path.is_relative_to(source_root):
+        root = next((each for each in source_roots if each and path.is_relative_to(each)), None)
+        if root is None:
             return path.as_uri(), None
-        path = path.relative_to(source_root)
+        path = path.relative_to(root)
     if path.parts[:1] == ("..",):
         raise ValueError("the path leads out of the source folder, so it will not be on the host")
     return None, path.as_posix()

@@ -34,6 +34,7 @@ class EnvironmentRequest:
     on_conflict: Literal["fail", "replace", "isolate"] = "fail"
     source_dir: str | None = None  # the synced source on the host, against which local paths resolve
     source_root: Path | None = None  # the controller folder that `source_dir` mirrors
+    copied_from: Path | None = None  # where `source_root` is a copy: the folder that absolute paths name
 
 
 class Versions(BaseModel):

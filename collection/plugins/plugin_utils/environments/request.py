@@ -76,7 +76,7 @@ class Wanted:
 def read_request(request: EnvironmentRequest) -> Wanted:
     """Raises `BadInput`, naming file and line."""
     _check_choices(request)
-    reader = _Reader(Path(os.path.abspath(request.source_root)) if request.source_root else None)
+    reader = _Reader(Path(os.path.abspath(request.source_root)) if request.source_root else None, request.copied_from)
     extras: list[str] = [canonicalize_name(extra) for extra in request.extras]
     for path in map(Path, request.requirements):
         if path.suffix.lower() == ".toml":
@@ -115,10 +115,10 @@ def _check_choices(request: EnvironmentRequest) -> None:
 
 
 class _Reader:
-    def __init__(self, source_root: Path | None) -> None:
+    def __init__(self, source_root: Path | None, copied_from: Path | None) -> None:
         self.wanted = Wanted()
         self.extras: set[str] = set()
-        self._source_root = source_root
+        self._source_root, self._copied_from = source_root, copied_from
         self._read: set[tuple[Path, bool]] = set()
 
     def read_pyproject(self, path: Path, extras: list[str]) -> None:
@@ -175,14 +175,16 @@ class _Reader:
             # pip looks for a folder of links beside the file first, then in the working folder.
             beside = Path(os.path.abspath(folder / value))
             inside = self._source_root and beside.is_relative_to(self._source_root) and os.path.exists(beside)
-            url, path = locate(str(beside) if inside else value, self.wanted.secrets, self._source_root)
+            url, path = locate(
+                str(beside) if inside else value, self.wanted.secrets, self._source_root, self._copied_from
+            )
             option = Option(origin, flag, url or path or "", in_source=url is None)
         elif re.search(r"\s", value):
             raise ValueError(f"the value of {flag} cannot hold a space")
         self.wanted.options.append(option)
 
     def _parse(self, text: str, base: Entry) -> Entry:
-        return parse_entry(text, base, self.wanted.secrets, self._source_root)
+        return parse_entry(text, base, self.wanted.secrets, self._source_root, self._copied_from)
 
     def _add(self, entry: Entry, constraint: bool) -> None:
         if constraint and (entry.editable or entry.extras or not entry.name):

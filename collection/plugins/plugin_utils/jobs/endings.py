@@ -12,7 +12,7 @@ _CAUSES = {
 }
 _STATES = {
     "cancelled": "It was cancelled",
-    "lost": "It vanished without an exit code, as after a reboot of its host",
+    "lost": "It ended without an exit code",
     "unknown": "Its state is not known, and it may still be running",
     "pending": "It has not started yet",
     "succeeded": "It succeeded, so there is nothing to diagnose",

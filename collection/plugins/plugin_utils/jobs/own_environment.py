@@ -9,10 +9,14 @@ from ..environments.models import Environment, Versions
 from ..memory.records import Server
 
 
-def own_environment(context: Context, server: Server, folder: str) -> Environment:
-    """`folder` is a path on the host, where `~` is the login's home."""
+def check_folder(folder: str) -> None:
     if not folder.startswith(("/", "~/")):  # It would be looked for in the home, where another may have its name.
         raise BadInput(f"give the environment {folder} by its full path, or as '~/...' for the home on the host")
+
+
+def own_environment(context: Context, server: Server, folder: str) -> Environment:
+    """`folder` is a path on the host, where `~` is the login's home."""
+    check_folder(folder)
     folder = context.login(server).resolve(folder)
     found = context.host(server).call(env_own.activation, folder)
     versions = Versions(python=found.pop("interpreter")["markers"]["python_full_version"].rstrip("+"))

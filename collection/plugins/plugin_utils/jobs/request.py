@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import posixpath
 import shlex
@@ -20,6 +21,7 @@ from ..names import check_text, local_path
 from ..quantities import parse_duration, parse_mib
 from ..runs.registry import check_command
 from ..workspaces.source import source_files
+from .own_environment import check_folder
 
 Duration = str | float | timedelta | None
 Size = str | float | None
@@ -131,9 +133,12 @@ class JobRequest:
             raise BadInput("a job with no GPUs cannot ask for a kind of GPU")
         if self.interactive and (self.hold or self.after):
             raise BadInput("an interactive job starts as soon as it can, so it takes neither --hold nor --after")
-        installs = self.requirements or self.packages or self.conda_packages
-        if installs and self.environment and "/" in self.environment:
-            raise BadInput("an environment that is given by its folder is used as it is; nothing is installed there")
+        if self.min_cores is not None and not 0 <= self.min_cores < math.inf:
+            raise BadInput("the least number of cores is a number, 0 or more")
+        if self.environment and "/" in self.environment:
+            check_folder(self.environment)
+            if self.requirements or self.packages or self.extras or self.conda_packages:
+                raise BadInput("an environment that is given by its folder is used as it is, and gets no packages")
 
 
 def command_of(command: Sequence[str], wrap: str | None) -> list[str]:

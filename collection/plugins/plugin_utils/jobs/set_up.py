@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 from ..claims.holding import own_active_claim
 from ..context import Context
@@ -63,6 +64,7 @@ class SetUp:
             requirements=[self._spool.as_submitted(path, spec) for path in spec.requirements],
             name=name,
             source_root=self._source,
+            copied_from=Path(spec.src) if spec.src else None,
             source_dir=source_dir if self._source else None,
         )
         return prepare_environment(context, self._server.name, request, claim_id)

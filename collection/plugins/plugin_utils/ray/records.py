@@ -56,7 +56,7 @@ class Cluster(Record):
         return {"address": self.dashboard, "token_file": self.token_file}
 
 
-class ClusterChange(BaseModel):
+class ClusterChange(BaseModel, defer_build=True):
     changed: bool
     # None once it is down or forgotten.
     cluster: Cluster | None

@@ -51,6 +51,8 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
 
     def edit(transaction: Transaction) -> ServerChange:
         before = transaction.first(Server, name=spec.name)
+        if before is None and transaction.first(clusters.Cluster, name=spec.name):
+            raise BadInput(f"{spec.name} is a Ray cluster's name, whose jobs would go to the server; choose another")
         server = plan_server(before, spec, context.now(), restart_expiry)
         current = context.find_login(server)
         login = enrolment.login if enrolment else plan_login(context, current, spec)

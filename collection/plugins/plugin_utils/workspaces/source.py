@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from ...module_utils.errors import BadInput
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _ALWAYS_IGNORED = [
     ".git",
@@ -25,7 +27,7 @@ _MOST_FILES = 100_000
 _MOST_BYTES = 2 << 30
 
 # A folder's path from the root, with the rules that apply below it.
-_Rules = list[tuple[str, GitIgnoreSpec]]
+_Rules = list[tuple[str, "GitIgnoreSpec"]]
 
 
 def source_files(root: Path, exclude: Sequence[str] = ()) -> list[str]:
@@ -70,6 +72,8 @@ def _rules_in(root: Path, folder: str) -> _Rules:
 
 
 def _spec(patterns: Sequence[str], origin: str) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec  # Late, since a job without source needs none.
+
     try:
         return GitIgnoreSpec.from_lines(patterns)
     except ValueError as error:
