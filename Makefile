@@ -48,11 +48,11 @@ dist: dev ## Build the wheel and the Galaxy tarball in dist/
 bench: system-packages dev ## Time status, placement, jobs, downloads and search, and measure how often search is right
 	"$(BIN)/python" -m benchmarks.status
 	"$(BIN)/python" -m benchmarks.plan
-	"$(BIN)/python" -m benchmarks.supervisor
-	scripts/run-engine-tests --exec python -m benchmarks.jobs
 	"$(BIN)/python" -m benchmarks.fetch
 	"$(BIN)/python" -m benchmarks.search.speed
 	"$(BIN)/python" -m benchmarks.search.accuracy
+	"$(BIN)/python" -m benchmarks.supervisor
+	scripts/run-engine-tests --exec python -m benchmarks.jobs
 
 clean: ## Remove .venv, builds and caches
 	rm -rf $(VENV) .venv-ray .dev dist .ansible .hypothesis .*_cache

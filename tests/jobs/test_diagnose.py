@@ -129,7 +129,7 @@ def test_the_record_explains_what_no_log_does(user):
         ({"state": "failed", "cause": "time_limit"}, "time_limit", "time limit"),
         ({"state": "failed", "exit_code": 139}, "failed", "SIGSEGV"),
         ({"state": "failed", "exit_code": 126}, "failed", "executable bit"),
-        ({"state": "lost"}, "lost", "reboot"),
+        ({"state": "lost"}, "lost", "without an exit code"),
     ]
     for fields, verdict, words in cases:
         run = Run(id="j", name="j", agent="ada", command=["x"], created_at=context.now(), **fields)

@@ -80,7 +80,7 @@ def test_what_cannot_work_is_refused_and_leaves_nothing(user, host):
     assert "not both" in refused(2, "--wrap", "true")
     assert "full path" in refused(2, "--hold", "--environment", "./.venv")
     assert "cores" in refused(2, "--min-cores", "nan")
-    assert "no --json" in refused(2, "--interactive")
+    assert "no --json" in refused(125, "--interactive")
     assert "Slurm" in refused(2, "one", "--partition", "long")
     assert "goes after --" in user.refusal(2, "job", "submit", "one", "python", "train.py")
     assert "no job" in user.refusal(125, "job", "wait", "same")
