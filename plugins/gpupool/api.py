@@ -20,8 +20,16 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.status.filters import
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import pool_status
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView, PoolStatus, ReservationView
 
+from .api_access import AccessMethods
+from .api_alerts import AlertsMethods
+from .api_audit import AuditMethods
+from .api_benchmark import BenchmarkMethods
 from .api_data import DataMethods
+from .api_history import HistoryMethods
 from .api_jobs import JobMethods
+from .api_limits import LimitsMethods
+from .api_lockdown import LockdownMethods
+from .api_power import PowerMethods
 from .api_queues import QueueMethods
 from .api_ray import RayMethods
 from .checking import checked, id_of
@@ -32,7 +40,20 @@ Duration = str | float | timedelta | None
 Size = str | float | None
 
 
-class Pool(DataMethods, JobMethods, QueueMethods, RayMethods):
+class Pool(
+    DataMethods,
+    JobMethods,
+    QueueMethods,
+    RayMethods,
+    AccessMethods,
+    AlertsMethods,
+    AuditMethods,
+    BenchmarkMethods,
+    HistoryMethods,
+    LimitsMethods,
+    LockdownMethods,
+    PowerMethods,
+):
     def __init__(self, memory: str | os.PathLike[str] | None = None, agent: str | None = None) -> None:
         """The defaults are GPUPOOL_MEMORY and GPUPOOL_AGENT."""
         self._context = Context(memory, agent)

@@ -14,6 +14,7 @@ from .accounts import OWN_MOUNTS, create_accounts
 from .logins import key_settings, write_key_filter
 from .processes import HOST_MARKER, MARKER, end_lab_processes
 from .sshd import Sshd, generate_key, quoted, sftp_subsystem
+from .system import OwnSystem
 
 _SYSTEM_PATH = "/usr/bin:/bin"
 _INDEX_SETTINGS = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE")
@@ -29,6 +30,7 @@ class LabHost:
     hide          programs to leave off the PATH, such as ["rsync"]
     sftp          False leaves sshd without its sftp subsystem
     own_mounts    (root) what the host mounts is seen only through `run`, and is gone after a restart
+    own_system    (root) for privileged actions: see `OwnSystem`, which is its `system`. `stop` is a power cut
     accounts      (root) name -> password; an account with None takes the lab's key, the others start without one
     keys_allowed  (root) False refuses keys for those accounts; the host's own `user` keeps its key
     """
@@ -46,6 +48,7 @@ class LabHost:
         hide=(),
         sftp=True,
         own_mounts=False,
+        own_system=False,
         accounts=None,
         keys_allowed=True,
     ):
@@ -89,8 +92,9 @@ class LabHost:
             self._create_home(account)
         homes = {account: self.home_of(account) for account in self.accounts}
         self._wrapper = OWN_MOUNTS if own_mounts else ()
+        self.system = OwnSystem(self.folder / "system") if own_system else None
         if accounts:
-            self._wrapper = create_accounts(self.folder / "etc", self.accounts, homes)
+            self._wrapper = create_accounts((self.system or self).folder / "etc", self.accounts, homes)
         self._sshd = Sshd(self.folder)
         generate_key(self._sshd.host_key)
 
@@ -130,11 +134,17 @@ class LabHost:
         """Listen on the same port as before, on `port`, or with 0 on a new one."""
         if new_host_key:
             generate_key(self._sshd.host_key)
-        self.port = self._sshd.start(self._settings(), self.port if port is None else port, self._wrapper)
+        wrapper = self.system.wrapper() if self.system else self._wrapper
+        self.port = self._sshd.start(self._settings(), self.port if port is None else port, wrapper)
 
     def stop(self):
         """End the listener and its connections. Jobs keep running."""
         self._sshd.stop()
+        if self.system:
+            self.system.remove_cgroups()
+
+    def is_running(self):
+        return self._sshd.is_running()
 
     def destroy(self):
         """As when a provider reclaims the machine: its processes and files are gone."""

@@ -8,6 +8,7 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
+from . import authorized_keys
 from .errors import BadInput
 
 # Where AutoDL and RunPod keep what survives a stop.
@@ -34,7 +35,7 @@ def describe(data_root: str) -> dict[str, Any]:
 
 def authorize_key(public_key: str) -> bool:
     """Returns whether the key was added."""
-    path = _authorized_keys()
+    path = authorized_keys.location()
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b") as file:
         present = file.read()
@@ -46,12 +47,8 @@ def authorize_key(public_key: str) -> bool:
 
 
 def withdraw_key(public_key: str) -> None:
-    with suppress(FileNotFoundError), open(_authorized_keys(), "r+b") as file:
+    with suppress(FileNotFoundError), open(authorized_keys.location(), "r+b") as file:
         kept = [line for line in file if line.strip() != public_key.encode()]
         file.seek(0)
         file.writelines(kept)
         file.truncate()
-
-
-def _authorized_keys() -> str:
-    return os.path.expanduser("~/.ssh/authorized_keys")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import re
 import shutil
@@ -12,15 +11,14 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from . import authorized_keys
 from .errors import BadInput, PoolError
 from .files import replace_file
-from .locks import wait_for_lock
 
 _KEY = "id_ed25519"
 _KNOWN_HOSTS = "known_hosts"
 _ALIAS = "gpupool-peer"
 _OUR_LINE = re.compile(rb'restrict,command=".*" \S+ \S+ gpupool-peer:(?P<label>\S+)(?: until=(?P<until>\d+))?\s*')
-_LOCK_SECONDS = 30
 
 
 def new_key(folder: str) -> str:
@@ -36,7 +34,7 @@ def new_key(folder: str) -> str:
             _keygen("-q", "-t", "ed25519", "-N", "", "-C", "gpupool", "-f", os.path.join(staging, _KEY))
             # Of two calls at once, the first one's key serves both.
             with open(os.path.join(folder, "lock"), "ab") as lock:
-                _take(lock.fileno(), folder)
+                authorized_keys.take_lock(lock.fileno(), folder)
                 if not os.path.exists(key):
                     os.rename(os.path.join(staging, _KEY), key)
     return " ".join(_keygen("-y", "-P", "", "-f", key).split()[:2])
@@ -48,7 +46,7 @@ def ssh_command(folder: str, address: dict[str, Any]) -> list[str]:
         raise BadInput(f"{address['host']!r} is not a host")
     known_hosts = os.path.join(folder, _KNOWN_HOSTS)
     pins = "".join(f"{_ALIAS} {key}\n" for key in address["host_keys"]).encode()
-    if _read(known_hosts) != pins:
+    if b"".join(authorized_keys.read_lines(known_hosts)) != pins:
         replace_file(known_hosts, pins)
     options = [
         f"IdentityFile={_ssh_path(os.path.join(folder, _KEY))}",
@@ -101,59 +99,24 @@ def authorize(label: str, public_key: str, command: str, until: float | None = N
 
 def revoke(label: str) -> bool:
     """Returns whether the label had a line. Connections that are open stay open."""
-    return os.path.exists(_authorized_keys()) and _set_line(label, None)
+    return os.path.exists(authorized_keys.location()) and _set_line(label, None)
 
 
 def _set_line(label: str, wanted: bytes | None) -> bool:
-    folder = os.path.dirname(_authorized_keys())
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    path = os.path.realpath(_authorized_keys())
-    with open(os.open(os.path.join(folder, ".gpupool-lock"), os.O_WRONLY | os.O_CREAT, 0o600), "wb") as lock:
-        _take(lock.fileno(), path)
-        before = _read(path)
-        kept, labelled = [], []
-        for line in re.findall(rb"[^\n]*\n|[^\n]+", before):
-            ours = _OUR_LINE.fullmatch(line)
-            if ours and ours["label"] == label.encode():
-                labelled.append(line)
-                if line == wanted and wanted not in kept:
-                    kept.append(line)
-            elif not (ours and ours["until"] and int(ours["until"]) < time.time()):
+    def is_labelled(line: bytes) -> bool:
+        return bool((ours := _OUR_LINE.fullmatch(line)) and ours["label"] == label.encode())
+
+    def has_lapsed(line: bytes) -> bool:
+        return bool((ours := _OUR_LINE.fullmatch(line)) and ours["until"] and int(ours["until"]) < time.time())
+
+    def edit(lines: list[bytes]) -> list[bytes]:
+        kept: list[bytes] = []
+        for line in lines:
+            if (line == wanted and line not in kept) or not (is_labelled(line) or has_lapsed(line)):
                 kept.append(line)
-        if wanted and wanted not in kept:
-            # A last line without a line break stays last, and so stays as it is.
-            kept.insert(len(kept) - bool(kept and not kept[-1].endswith(b"\n")), wanted)
-        after = b"".join(kept)
-        if after != before:
-            _rewrite(path, before, after)
-    return labelled != ([wanted] if wanted else [])
+        return authorized_keys.with_line(kept, wanted) if wanted and wanted not in kept else kept
 
-
-def _rewrite(path: str, before: bytes, after: bytes) -> None:
-    try:
-        replace_file(path, after, keep_access=True)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT) or len(after) > len(before):
-            raise PoolError(f"cannot write {path}, which is as it was: {error.strerror}") from error
-        # A key must be revocable on a full disk, and a file that shrinks needs no room.
-        with open(path, "r+b") as file:
-            file.write(after)
-            file.truncate()
-
-
-def _take(lock: int, what: str) -> None:
-    if not wait_for_lock(lock, _LOCK_SECONDS):
-        raise PoolError(f"another process has been changing {what} for {_LOCK_SECONDS} s")
-
-
-def _read(path: str) -> bytes:
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        return file.read()
-    return b""
-
-
-def _authorized_keys() -> str:
-    return os.path.expanduser("~/.ssh/authorized_keys")
+    return list(filter(is_labelled, authorized_keys.change(edit))) != ([wanted] if wanted else [])
 
 
 def _ssh_path(path: str) -> str:

@@ -11,6 +11,7 @@ from gpupool import BadInput
 
 Server = Annotated[str, Argument(help="The server's name.")]
 OnlyServer = Annotated[str | None, Option("--server", help="Only what concerns this server.")]
+Yes = Annotated[bool, Option("--yes", help="Go ahead. Without it, the targets are only shown.")]
 Force = Annotated[bool, Option("--force", help="Go ahead despite the refusal. This is audited.")]
 
 Gpus = Annotated[int | None, Option("--gpus", help="How many GPUs; one unless given.")]

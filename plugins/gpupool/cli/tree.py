@@ -18,6 +18,12 @@ _SINGLE = {
     "fetch.top": ["fetch"],
     "search.top": ["search"],
     "timers.top": ["tick", "watch"],
+    "shell.top": ["ssh"],
+    "live.top": ["top"],
+    "history.top": ["report", "metrics"],
+    "web.top": ["web"],
+    "benchmark.top": ["benchmark"],
+    "lockdown.top": ["lockdown", "unlock"],
     "servers.top": ["apply", "export"],
     "setup.top": ["doctor", "demo"],
 }
@@ -40,6 +46,10 @@ _GROUPS: dict[str, tuple[str, dict[str, str | None]]] = {
     "pitfall": ("knowledge.pitfall", {}),
     "note": ("knowledge.note", {}),
     "memory": ("memory.app", {}),
+    "alert": ("alerts.app", {}),
+    "limit": ("limits.app", {}),
+    "power": ("power.app", {}),
+    "access": ("access.app", {}),
     "audit": ("audit.app", {}),
 }
 

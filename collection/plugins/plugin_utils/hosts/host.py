@@ -63,6 +63,7 @@ class Host:
     carrier: Carrier
     python: str
     timeout: float | None = 60
+    through_sudo: bool = False
 
     def within(self, seconds: float | None) -> Host:
         """The same host with another time limit for each call; None waits for as long as the link lives."""
@@ -72,7 +73,9 @@ class Host:
         """Arguments and result must be JSON. A carrier may repeat a call, so operations are idempotent."""
         module = operation.__module__.rpartition(".")[2]
         request = [_LOADER, _bundle(module), module, operation.__name__, args, kwargs]
-        command = shlex.join([self.python, "-I", "-S", "-c", _READ_STDIN])
+        command = shlex.join(
+            [*(["sudo", "-n"] if self.through_sudo else []), self.python, "-I", "-S", "-c", _READ_STDIN]
+        )
         output = self.carrier.execute(command, json.dumps(request).encode(), self.timeout)
         _, mark, rest = output.stdout.rpartition("\n" + dispatch.REPLY_MARK)
         if not mark:

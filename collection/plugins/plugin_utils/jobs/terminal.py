@@ -28,10 +28,17 @@ def attach(context: Context, server: Server, argv: list[str]) -> int:
     require_terminal()
     ssh = ssh_for(server, context.login(server), context.timeout, context.proxies())
     command = ssh.terminal_command("exec " + shlex.join(argv)) if ssh else argv
+    return hand_terminal_to(command, ssh.variables() if ssh else {})
+
+
+def hand_terminal_to(command: list[str], variables: dict[str, str], without_input: bool = False) -> int:
+    """`without_input` gives it an input that stays open and empty."""
     sys.stdout.flush()
+    stdin = subprocess.PIPE if without_input else None
     with _keys_left_to_the_job():
         try:
-            code = subprocess.call(command, env={**os.environ, **(ssh.variables() if ssh else {})})
+            with subprocess.Popen(command, env={**os.environ, **variables}, stdin=stdin) as process:
+                code = process.wait()
         except FileNotFoundError as error:
             raise PoolError(f"{command[0]} is not installed on this machine; see: gpupool doctor") from error
     return code if code >= 0 else 128 - code

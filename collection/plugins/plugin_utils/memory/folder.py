@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ...module_utils import memory_folder
 from ...module_utils.errors import PoolError
 from .tables import copy_of
+
+R = TypeVar("R")
 
 
 class Change(NamedTuple):
@@ -49,6 +51,9 @@ class Folder(Protocol):
     def restore(self, files: dict[str, bytes], operation: str, line: str, keep_as: str | None) -> dict[str, Any]: ...
 
     def describe(self) -> dict[str, Any]: ...
+
+    def call(self, operation: Callable[..., R], *args: Any) -> R:
+        """Runs a function of `module_utils` beside the folder. Its first argument is the path, which may have a `~`."""
 
 
 # Threads queue here. At the folder's lock they would poll, and take the interpreter from the thread that holds it.
@@ -118,6 +123,10 @@ class LocalFolder:
         from ...module_utils import memory_snapshot
 
         return memory_snapshot.describe(self._path)
+
+    def call(self, operation: Callable[..., R], *args: Any) -> R:
+        with memory_folder.explained(self._path):
+            return operation(self._path, *args)
 
 
 @lru_cache(1)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ...module_utils import memory_delta, memory_folder, memory_remote, memory_snapshot
 from ...module_utils.errors import PoolError, Unreachable
@@ -22,6 +22,8 @@ from .copies import Copies, Copy
 from .folder import Attempt
 from .link import Link
 from .sending import OutcomeUnknown, send, transfer_seconds
+
+R = TypeVar("R")
 
 # More than this is fetched by a second call, with a time limit to suit its size.
 _QUICK_BYTES = 1 << 20
@@ -111,6 +113,9 @@ class RemoteFolder:
     def describe(self) -> dict[str, Any]:
         with self._lock:
             return self.link.ask(False, memory_snapshot.describe, self._address.path)
+
+    def call(self, operation: Callable[..., R], *args: Any) -> R:
+        return self.link.call(45 + self.link.timeout(), operation, self._address.path, *args)
 
     def _change(self, document: str, operation: str, attempt: Attempt) -> None:
         name, path = f"{document}.json", self._address.path

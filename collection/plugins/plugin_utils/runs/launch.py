@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 
 from ...module_utils import job_start
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
+from ...module_utils.gpu_variables import gpu_variables
 from ..claims.holding import own_active_claim
 from ..context import Context
 from ..environments.models import Environment, EnvironmentRequest
@@ -22,6 +22,7 @@ from ..queues.records import Queue
 from ..quotas.admission import server_takes_job
 from ..quotas.turns import turn_refusal
 from ..workspaces.environment import prepare_environment
+from ..workspaces.prepare import workspace_variables
 from .follow import back_to_pending, record_job
 from .registry import find_run
 
@@ -159,11 +160,9 @@ def _merged(activation: Mapping[str, str], chosen: Mapping[str, str]) -> dict[st
 
 
 def _job_contract(run: Run, site: Site) -> dict[str, str]:
-    parts = ("output", "logs", "datasets", "models")
-    variables = {f"GPUPOOL_{part.upper()}": posixpath.join(site.workspace, part) for part in parts}
-    variables |= {"GPUPOOL_WORKSPACE": site.workspace, "GPUPOOL_RUN": run.id}
-    if run.engine == "plain":  # UUIDs, because CUDA's order of mixed cards differs from nvidia-smi's.
-        variables["CUDA_VISIBLE_DEVICES"] = ",".join(run.gpus)
+    variables = workspace_variables(site.workspace) | {"GPUPOOL_RUN": run.id}
+    if run.engine == "plain":
+        variables |= gpu_variables(run.gpus)
     if site.claim and site.claim.share_mib:
         variables["GPUPOOL_SHARE_MIB"] = str(site.claim.share_mib)
     return variables

@@ -13,6 +13,7 @@ from ..memory.records import Server
 from ..queues.dispatch import dispatch
 from ..status.reconcile import observe_and_reconcile
 from .heartbeat import record_tick
+from .oversight import oversee
 from .result import Dispatch, TickResult
 from .visit import Visit
 
@@ -50,6 +51,7 @@ def tick(context: Context, names: Sequence[str] = (), grace: float = DEFAULT_GRA
         result.add(dispatched.result())
     if (result.stopped or result.released) and not context.dry_run:
         result.add(_dispatch(context, only_on))
+    oversee(context, visits, result)
     result.warnings = list(dict.fromkeys(result.warnings + expiry_warnings(context, servers)))
     return result
 

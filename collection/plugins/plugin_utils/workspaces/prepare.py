@@ -112,6 +112,11 @@ def prepare_workspace(
     )
 
 
+def workspace_variables(path: str) -> dict[str, str]:
+    parts = ("output", "logs", "datasets", "models")
+    return {f"GPUPOOL_{part.upper()}": posixpath.join(path, part) for part in parts} | {"GPUPOOL_WORKSPACE": path}
+
+
 def claim_on(context: Context, server: Server, reference: str | None) -> Claim | None:
     """In a dry run, a claim that was itself only planned counts as none."""
     if not reference or (context.dry_run and not context.state().first(Claim, id=reference)):

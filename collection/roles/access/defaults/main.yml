@@ -1,0 +1,4 @@
+---
+access_state: present
+access_key: ""
+access_expires: ""

@@ -1,0 +1,7 @@
+"""gpupool web."""
+
+from __future__ import annotations
+
+import typer
+
+top = typer.Typer()
