@@ -41,7 +41,7 @@ def test_sshd_itself_ends_a_grant(lab, user, host, guest):
     eventually(lambda: user.json("access", "list")[0]["is_expired"])
     time.sleep(1)  # sshd accepts the key through its last second.
     assert not gets_in(host, guest)
-    assert "expired at" in (host.folder / "sshd.log").read_text()
+    assert "Refused by key options" in (host.folder / "sshd.log").read_text()
     assert keys.read_bytes() == granted
 
     assert user.json("access", "revoke", grant["fingerprint"])["changed"]
