@@ -1,0 +1,62 @@
+"""The servers of the history, removed ones too: when each was in the pool, and at what price."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils import history_store
+from ..context import Context
+from ..memory.records import Server
+from ..memory.tables import Tables
+
+
+@dataclass
+class PastServer:
+    id: str
+    name: str
+    removed: bool = True
+    # From when to when it was in the pool, and its hourly price then.
+    terms: list[tuple[float, float, float | None]] = field(default_factory=list)
+    # The memory of each GPU, by UUID, as last seen. None if it never was.
+    gpus: dict[str, int | None] | None = None
+
+    def terms_within(self, start: float, end: float) -> Iterator[tuple[float, float, float | None]]:
+        for since, until, price in self.terms:
+            if since < end and start < until:
+                yield max(since, start), min(until, end), price
+
+
+def listing_of(server: Server) -> dict[str, Any]:
+    return {
+        "id": server.id,
+        "name": server.name,
+        "created": int(server.created_at.timestamp()),
+        "expires": server.expires_at and int(server.expires_at.timestamp()),
+        "price": server.hourly_price,
+    }
+
+
+def past_servers(context: Context, state: Tables, register: dict[str, Any]) -> dict[str, PastServer]:
+    """By id. A removed server's time ends with the last tick that knew it."""
+    now, live = context.now().timestamp(), {server.id: server for server in state.all(Server)}
+    for server in live.values():
+        history_store.enter(register, listing_of(server), int(now))
+    found = {}
+    for key, entry in register.items():
+        ends = [*(term[0] for term in entry["terms"][1:]), now if key in live else entry["listed"]]
+        terms = [(since, end, price) for (since, is_in, price), end in zip(entry["terms"], ends, strict=True) if is_in]
+        found[key] = PastServer(key, entry["name"], key not in live, terms, entry.get("gpus"))
+    for key, server in live.items():
+        if found[key].gpus is None:
+            found[key].gpus = _gpus_last_observed(context, server)
+    return found
+
+
+def _gpus_last_observed(context: Context, server: Server) -> dict[str, int | None] | None:
+    from ..status.observe import last_observed
+
+    gpus = last_observed(context, server).hardware.gpus
+    kept = [gpu for gpu in gpus if gpu.uuid and {gpu.uuid, str(gpu.index)}.isdisjoint(server.excluded_gpus)]
+    return {str(gpu.uuid): gpu.memory_total_mib for gpu in kept} or None
