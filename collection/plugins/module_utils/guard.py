@@ -125,7 +125,7 @@ def _start_pass(folder: str, plan: dict[str, Any], secrets: dict[str, Any], aliv
 
 
 def _one_pass(folder: str, plan: dict[str, Any], secrets: dict[str, Any]) -> None:
-    was_busy = _is_busy(plan["stock"])
+    was_busy = is_busy(plan["stock"])
     found = evacuation.plan(plan["stock"])
     lead = evacuation.lead_seconds(sum(item["size_bytes"] for item in found["items"]), plan["bytes_per_second"] or 1)
     if plan["expires_at"] - time.time() > lead:
@@ -142,7 +142,7 @@ def _one_pass(folder: str, plan: dict[str, Any], secrets: dict[str, Any]) -> Non
     failures = found["problems"] + outcome["failures"]
     own = [each["backup"] for each in outcome["saved"] if not each["backup"]["item"].startswith("held-")]
     is_whole = not failures and all(backup["status"] == "complete" for backup in own)
-    is_settled = is_whole and not was_busy and not _is_busy(plan["stock"])
+    is_settled = is_whole and not was_busy and not is_busy(plan["stock"])
     # After an early start there is still time for new work.
     in_last_hour = plan["expires_at"] - time.time() <= evacuation.LAST_HOUR
     _report(
@@ -152,7 +152,7 @@ def _one_pass(folder: str, plan: dict[str, Any], secrets: dict[str, Any]) -> Non
     )
 
 
-def _is_busy(stock: dict[str, Any]) -> bool:
+def is_busy(stock: dict[str, Any]) -> bool:
     """Whether a job runs, or any other process is at work in a workspace."""
     paths = [path for root in stock["data_roots"] for path in evacuation.workspaces(root)]
     if any(job["state"] == "running" for path in paths for job in evacuation.jobs_in(path).values()):

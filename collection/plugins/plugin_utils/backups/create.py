@@ -9,6 +9,7 @@ from typing import Literal
 
 from ...module_utils import evacuation
 from ...module_utils.errors import BadInput, Held, PoolError
+from ..alerts.failed_backups import noting_failure
 from ..context import Context
 from ..knowledge.secrets import mask_secrets
 from ..memory.records import Server
@@ -94,6 +95,21 @@ def backup_workspace(
     server = context.server(server_name)
     workspace = posixpath.normpath(posixpath.join(context.login(server).data_root, "projects", workspace))
     extra = (labels or Labels()).as_item()
+    with noting_failure(context, server, workspace):
+        return _backup_workspace(context, server, workspace, to, scope, extra, preferred, series, keep)
+
+
+def _backup_workspace(
+    context: Context,
+    server: Server,
+    workspace: str,
+    to: To,
+    scope: Scope,
+    extra: Item,
+    preferred: str | None,
+    series: str | None,
+    keep: int,
+) -> BackupResult:
     if scope == "auto" and in_last_hour(context, server):
         whole = evacuate(context, server, [to] if to else [], extra)
         if whole.failures:

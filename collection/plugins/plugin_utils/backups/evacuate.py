@@ -51,7 +51,7 @@ def in_last_hour(context: Context, server: Server) -> bool:
 
 def evacuate(context: Context, server: Server, to: Sequence[str | Path] = (), extra: Item | None = None) -> Evacuation:
     """`to` replaces the usual order of targets, and `extra` goes into each item. Failures are in the result."""
-    warnings = _beyond_reach(context, server)
+    warnings = beyond_reach(context, server)
     chosen = [named(context, each) for each in to]
     runs = ended_runs(context, server)
     context.report(f"looking through {server.name}")
@@ -133,7 +133,7 @@ def _sampled_speed(context: Context, server: Server) -> float | None:
     return None
 
 
-def _beyond_reach(context: Context, server: Server) -> list[str]:
+def beyond_reach(context: Context, server: Server) -> list[str]:
     account = context.login(server).account
     others = sorted({f"{login.agent} ({login.account})" for login in server.logins if login.account != account})
     warnings = [f"the workspaces of {', '.join(others)} are saved only under their own login"] if others else []

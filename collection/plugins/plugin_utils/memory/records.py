@@ -91,6 +91,9 @@ class Server(Record):
     engine: Literal["plain", "slurm"] = "plain"
     draining: bool = False
     one_job_at_a_time: bool = False
+    shutdown_after_evacuation: bool = False
+    # Set when it was disabled for having been shut down.
+    shut_down_at: datetime | None = None
 
 
 class Claim(Record):

@@ -29,6 +29,7 @@ _DEFAULTS = {
     "enabled": True,
     "draining": False,
     "one_job_at_a_time": False,
+    "shutdown_after_evacuation": False,
     "lease_dir": DEFAULT_LEASE_DIR,
     "tags": [],
     "exclude_gpus": [],

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ...module_utils.errors import BadInput, Held, PoolError
+from ..alerts import records as alerts
 from ..claims import reservations
 from ..context import Context
 from ..datasets.records import MissingDataset
@@ -139,7 +140,7 @@ def remove_server(
         require_choice(server, index, backups)
         cancel_waiting(transaction, server, f"its server {name} was removed", context.now())
         close_work(transaction, server, "its server was removed", "run.forget", context.now())
-        for subject in (quotas, reservations, paths, clusters):
+        for subject in (quotas, reservations, paths, clusters, alerts):
             subject.forget_server(transaction, server)
         for dataset in (
             each for kind in (Dataset, MissingDataset) for each in transaction.all(kind, server_id=server.id)

@@ -14,10 +14,15 @@ from ..quantities import parse_expiry
 from .keys import pool_key_path
 from .spec import ServerSpec
 
+_TAKEN_AS_GIVEN = (
+    "profile", "engine", "enabled", "draining", "one_job_at_a_time", "shutdown_after_evacuation", "tags",
+    "hourly_price",
+)  # fmt: skip
+
 
 def plan_server(before: Server | None, spec: ServerSpec, now: datetime, restart_expiry: bool = False) -> Server:
     server = before.model_copy(deep=True) if before else Server(id=new_id("srv"), name=spec.name, created_at=now)
-    for field in ("profile", "engine", "enabled", "draining", "one_job_at_a_time", "tags", "hourly_price"):
+    for field in _TAKEN_AS_GIVEN:
         if (value := getattr(spec, field)) is not None:
             setattr(server, field, value)
     if spec.provider is not None:
@@ -40,6 +45,10 @@ def plan_server(before: Server | None, spec: ServerSpec, now: datetime, restart_
         back = not has_expired(server, now)
         server.enabled = back and spec.enabled is not False
         server.retired_at = None if back else server.retired_at
+    if server.enabled:
+        server.shut_down_at = None
+    if server.shutdown_after_evacuation and server.profile != "rented":
+        raise BadInput(f"only a rented server is shut down after its evacuation, and {server.name} is {server.profile}")
     return server
 
 
@@ -116,6 +125,7 @@ def settings_of(server: Server, login: Login | None) -> dict[str, Any]:
         "enabled": server.enabled,
         "draining": server.draining,
         "one_job_at_a_time": server.one_job_at_a_time,
+        "shutdown_after_evacuation": server.shutdown_after_evacuation,
         "expires": server.expires_at.isoformat() if server.expires_at else None,
         "tags": server.tags,
         "provider": server.provider,

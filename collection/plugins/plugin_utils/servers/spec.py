@@ -50,6 +50,7 @@ class ServerSpec(BaseModel):
     enabled: bool | None = None
     draining: bool | None = None
     one_job_at_a_time: bool | None = None
+    shutdown_after_evacuation: bool | None = None
     expires: str | None = None
     tags: Words | None = None
     provider: Text | None = None

@@ -1,0 +1,51 @@
+"""The backup that comes before a server goes down. Whatever falls short raises."""
+
+from __future__ import annotations
+
+from ...module_utils import guard
+from ...module_utils.errors import Held, PoolError
+from ..backups.create import backup_server
+from ..backups.evacuate import Evacuation, beyond_reach, evacuate
+from ..backups.items import stock_of
+from ..backups.restore import verify_backup
+from ..backups.saver import Item
+from ..context import Context
+from ..memory.records import Server
+
+
+def back_up(context: Context, server: Server) -> Evacuation:
+    saved = backup_server(context, server.id)
+    if saved.failures:
+        raise PoolError(f"its backup failed: {'; '.join(saved.failures)}")
+    saved.warnings = list(dict.fromkeys(saved.warnings + beyond_reach(context, server)))
+    return saved
+
+
+def require_quiet(context: Context, server: Server) -> None:
+    """What no evacuation could vouch for."""
+    if others := beyond_reach(context, server):
+        raise PoolError(f"an evacuation would not save everything: {'; '.join(others)}")
+    if context.host(server).call(guard.is_busy, stock_of(context, server)):
+        raise Held("a job or another process is still at work in a workspace")
+
+
+def shortfalls(saved: Evacuation) -> list[str]:
+    """The copies that it stored for other servers are as whole as they ever were."""
+    own = (each for each in saved.backups if each.server == saved.server and each.status != "complete")
+    return saved.failures + [f"{each.id} lacks all of {', '.join(each.unfinished + each.missing)}" for each in own]
+
+
+def evacuate_for_good(context: Context, server: Server, extra: Item | None = None) -> Evacuation:
+    """Every copy is read back, and a second pass must then find nothing new."""
+    require_quiet(context, server)
+    saved = evacuate(context, server, extra=extra)
+    if lacking := shortfalls(saved):
+        raise PoolError(f"its evacuation is partial: {'; '.join(lacking)}")
+    for backup in saved.backups:
+        if damaged := verify_backup(context, backup.id).damaged:
+            raise PoolError(f"its evacuation is damaged: {backup.id}: {', '.join(damaged[:5])}")
+    again = evacuate(context, server, extra=extra)
+    if again.changed or shortfalls(again):
+        raise Held("its files changed after they were evacuated, so work is still being written")
+    require_quiet(context, server)
+    return saved
