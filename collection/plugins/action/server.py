@@ -28,6 +28,7 @@ class ActionModule(PoolAction):
         "enabled": {"type": "bool"},
         "draining": {"type": "bool"},
         "one_job_at_a_time": {"type": "bool"},
+        "shutdown_after_evacuation": {"type": "bool"},
         "expires": RAW,
         "tags": {"type": "list", "elements": "str"},
         "provider": TEXT,

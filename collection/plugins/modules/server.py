@@ -69,6 +69,9 @@ options:
   draining:
     description: A draining server keeps its claims and jobs, which can be extended, and takes no new ones.
     type: bool
+  shutdown_after_evacuation:
+    description: Lets a tick shut a rented server down in its last hour, once it is idle and its evacuation is verified.
+    type: bool
   one_job_at_a_time:
     description: A job waits while another is on the server, however many GPUs are free.
     type: bool

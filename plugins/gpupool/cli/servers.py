@@ -52,6 +52,10 @@ def _settings_command(name: str, description: str) -> None:
         one_job_at_a_time: Annotated[
             bool | None, Option("--one-job-at-a-time/--many-jobs", help="Whether a job waits while another is on it.")
         ] = None,
+        shutdown_after_evacuation: Annotated[
+            bool | None,
+            Option("--shutdown-after-evacuation/--stay-on", help="Whether tick shuts it down once it is evacuated."),
+        ] = None,
     ) -> None:
         fields = {
             key: value for key, value in locals().items() if key not in ("call", "server", "ask_password", "name")
@@ -121,11 +125,13 @@ def list_servers(call: Call) -> None:
 
 
 def _remarks(settings: dict[str, Any]) -> str:
+    why_out = "retired" if settings["retired_at"] else "shut down" if settings["shut_down_at"] else "disabled"
     remarks = {
-        "retired" if settings["retired_at"] else "disabled": not settings["enabled"],
+        why_out: not settings["enabled"],
         "slurm": settings["engine"] == "slurm",
         "draining": settings["draining"],
         "one job at a time": settings["one_job_at_a_time"],
+        "shuts down after evacuation": settings["shutdown_after_evacuation"] and not settings["shut_down_at"],
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)
 

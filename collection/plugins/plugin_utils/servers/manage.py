@@ -20,6 +20,7 @@ from ..memory.records import Backup, Claim, Dataset, Run, Server
 from ..memory.store import Transaction
 from ..names import did_you_mean
 from ..paths import records as paths
+from ..power import records as power
 from ..quotas import records as quotas
 from ..ray import records as clusters
 from ..status.observe import last_observed
@@ -69,6 +70,8 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
         new = describe_settings(context, server)
         differences = sorted(key for key in new if new[key] != old.get(key))
         unknown_gpus = _unknown_gpus(context, server) if "exclude_gpus" in differences else []
+        if before and {"draining", "enabled"}.intersection(differences):
+            power.forget_settled(transaction, server)
         transaction.save(server, "server.change" if before else "server.add", changed=differences)
         return ServerChange(
             name=server.name,
@@ -77,7 +80,7 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
             before=old,
             after=new,
             remaining=work_on(transaction, server, context.now()) if server.draining else [],
-            warnings=[*(enrolment.warnings if enrolment else []), *unknown_gpus, *_still_retired(server)],
+            warnings=[*(enrolment.warnings if enrolment else []), *unknown_gpus, *_still_out(server)],
         )
 
     change, saved = context.change(lambda transaction: (edit(transaction), transaction.all(Server, name=spec.name)))
@@ -86,6 +89,10 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
         change.warnings += _pass_on_expiry(context, saved[0])
     if saved[0].engine == "slurm" and (enrolment or change.before.get("engine") != "slurm"):
         change.warnings += _slurm_warnings(context, saved[0])
+    if saved[0].shutdown_after_evacuation and not (change.before.get("shutdown_after_evacuation") or context.dry_run):
+        from ..power.after_evacuation import opt_in_warnings
+
+        change.warnings += opt_in_warnings(context, saved[0])
     return change
 
 
@@ -140,7 +147,7 @@ def remove_server(
         require_choice(server, index, backups)
         cancel_waiting(transaction, server, f"its server {name} was removed", context.now())
         close_work(transaction, server, "its server was removed", "run.forget", context.now())
-        for subject in (quotas, reservations, paths, clusters, alerts):
+        for subject in (quotas, reservations, paths, clusters, power, alerts):
             subject.forget_server(transaction, server)
         for dataset in (
             each for kind in (Dataset, MissingDataset) for each in transaction.all(kind, server_id=server.id)
@@ -199,7 +206,9 @@ def _unknown_gpus(context: Context, server: Server) -> list[str]:
     ]
 
 
-def _still_retired(server: Server) -> list[str]:
+def _still_out(server: Server) -> list[str]:
+    if server.shut_down_at and not server.retired_at:
+        return [f"{server.name} was shut down; once it is on again: gpupool server set {server.name} --enable"]
     remedy = f"gpupool server set {server.name} --expires DURATION"
     return [f"{server.name} is retired; a new expiry brings it back: {remedy}"] if server.retired_at else []
 
@@ -209,4 +218,5 @@ def describe_settings(context: Context, server: Server) -> dict[str, Any]:
         "host_keys": [fingerprint(key) for key in server.host_keys],
         "logins": [login.agent for login in server.logins],
         "retired_at": server.retired_at.isoformat() if server.retired_at else None,
+        "shut_down_at": server.shut_down_at.isoformat() if server.shut_down_at else None,
     }

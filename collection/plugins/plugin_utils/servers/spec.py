@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 
 from ...module_utils.errors import BadInput
+from ...module_utils.gpu_variables import AMD, APPLE, CARD, SLICE
 from ..hosts.connect_string import parse_connect_string
 from ..names import STANDING_GROUPS, check_name, check_variable, did_you_mean
 from ..quantities import parse_expiry
@@ -90,6 +91,6 @@ class ServerSpec(BaseModel):
         if self.lease_dir and not self.lease_dir.startswith("/"):
             raise BadInput("the lease folder is shared by every account, so give its absolute path")
         for gpu in self.exclude_gpus or []:
-            if not (gpu.isdecimal() or gpu.startswith("GPU-")):
+            if not (gpu.replace(".", "", 1).isdecimal() or gpu.startswith((CARD, SLICE, AMD, APPLE))):
                 raise BadInput(f"{gpu!r} is neither a GPU's index nor its UUID")
         parse_expiry(self.expires)
