@@ -15,7 +15,7 @@ import time
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Callable, Iterable, Iterator
 
-from . import memory_turn
+from . import memory_chain, memory_turn
 from .errors import Busy, PoolError
 from .locks import unlock, wait_for_lock
 
@@ -126,13 +126,29 @@ def commit_locked(
     if meta["revision"] != revision:
         return False
     tables = {name: rows for name, rows in tables.items() if name != "_meta"}  # `version` needs it last.
-    contents[document] = {**tables, "_meta": {"1": advanced(meta, operation)}}
+    meta = advanced(meta, operation)
+    if lines.get(AUDIT_LOG):
+        size, ending = _log_tail(folder, AUDIT_LOG, [])
+        head = max(audit_heads(folder), default=memory_chain.origin(size + len(ending)))
+        chained, head = memory_chain.extend(head, lines[AUDIT_LOG])
+        meta, lines = memory_chain.anchored(meta, head), {**lines, AUDIT_LOG: chained}
+    contents[document] = {**tables, "_meta": {"1": meta}}
     files = {}
     for each, content in contents.items():
         files.update(dict.fromkeys(copies(each), json.dumps(content).encode()))
     replace_files(folder, files, lines)
     memory_turn.clear(folder, operation)
     return True
+
+
+def audit_heads(folder: str) -> list[memory_chain.Head]:
+    """The last good copies count too, so that a damaged document does not set the chain back."""
+    ends = []
+    for name in (name for document in DOCUMENTS for name in copies(document)):
+        with suppress(FileNotFoundError), open(os.path.join(folder, name), "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - memory_chain.HEADER_BYTES))
+            ends.append(file.read())
+    return memory_chain.anchors(ends)
 
 
 def replace_files(folder: str, files: dict[str, bytes], lines: dict[str, list[str]] | None = None) -> None:
@@ -179,6 +195,7 @@ def parse_log(lines: Iterable[bytes], path: str, containing: str = "") -> list[d
             try:
                 entry = json.loads(line.decode(errors="replace"))
                 _refuse_newer(path, entry.pop("format"))
+                entry.pop(memory_chain.FIELD, None)
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise PoolError(f"line {number} of {path} is damaged; repair or delete that line") from error
             entries.append(entry)
@@ -302,10 +319,12 @@ def _finish(folder: str, journal: dict[str, Any]) -> None:
 
 def _log_tail(folder: str, log: str, lines: list[str]) -> tuple[int, str]:
     """Opening the log before the commit also proves that this account can write it."""
-    offset = 0
+    offset, last = 0, b""
     with suppress(FileNotFoundError), open(os.path.join(folder, log), "r+b") as file:
         offset = file.seek(0, os.SEEK_END)
-    return offset, "".join(line + "\n" for line in lines)
+        last = os.pread(file.fileno(), 1, max(0, offset - 1))
+    # A line that was cut short must not swallow the next.
+    return offset, ("" if last in (b"", b"\n") else "\n") + "".join(line + "\n" for line in lines)
 
 
 def write_new(folder: str, name: str, data: bytes) -> None:

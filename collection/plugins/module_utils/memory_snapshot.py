@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import memory_folder
+from . import memory_chain, memory_folder
 from .errors import BadInput, PoolError
 
 KIND = "gpupool memory snapshot"
@@ -101,14 +101,17 @@ def describe(folder: str) -> dict[str, Any]:
 def _replace(
     folder: str, current: dict[str, bytes], files: dict[str, bytes], headers: dict[str, Any], line: str
 ) -> None:
-    staged = {}
-    for document, meta in headers.items():
-        text = json.dumps({**_tables(files[f"{document}.json"]), "_meta": {"1": meta}}).encode()
-        staged.update(dict.fromkeys(memory_folder.copies(document), text))
     logs = {name: files.get(name, b"") for name in filter(LOG_NAME.fullmatch, [*current, *files])}
     audit = logs.pop(memory_folder.AUDIT_LOG, b"")
-    # The audit log comes last: `settle` knows an unfinished restore by it.
     whole_lines = audit[: audit.rfind(b"\n") + 1]
+    # The chain goes on from the snapshot's own head, so whatever was wrong with its log still shows.
+    heads = memory_chain.anchors(files[name] for name in DOCUMENT_FILES)
+    (line,), head = memory_chain.extend(max(heads, default=memory_chain.origin(len(whole_lines))), [line])
+    staged = {}
+    for document, meta in headers.items():
+        content = {**_tables(files[f"{document}.json"]), "_meta": {"1": memory_chain.anchored(meta, head)}}
+        staged.update(dict.fromkeys(memory_folder.copies(document), json.dumps(content).encode()))
+    # The audit log comes last: `settle` knows an unfinished restore by it.
     memory_folder.replace_files(folder, {**staged, **logs, memory_folder.AUDIT_LOG: whole_lines + f"{line}\n".encode()})
 
 
