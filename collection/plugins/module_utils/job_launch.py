@@ -6,10 +6,13 @@ import os
 import signal
 import subprocess
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .job_setup import Begun
 from .job_state import STREAMS, log_of
+
+if TYPE_CHECKING:
+    from .limit_job import Confinement
 
 
 def has_terminal() -> bool:
@@ -20,19 +23,26 @@ def has_terminal() -> bool:
     return False
 
 
-def launch(begun: Begun, on_terminal: bool) -> subprocess.Popen[bytes]:
+def launch(begun: Begun, on_terminal: bool, confinement: Confinement | None = None) -> subprocess.Popen[bytes]:
     job = begun.job
+
+    def prepare() -> None:
+        if confinement:
+            confinement.enter()
+        if on_terminal:
+            _lead_terminal()
+
     with ExitStack() as opened:
         logs = {name: opened.enter_context(open(log_of(job["workspace"], job["id"], name), "ab")) for name in STREAMS}
         streams: dict[str, Any] = {} if job.get("interactive") else {**logs, "stdin": subprocess.DEVNULL}
         # The job inherits the locks, so they hold even if its supervisor is killed.
         return subprocess.Popen(
-            job["command"],
+            [*(confinement.prefix if confinement else []), *job["command"]],
             cwd=begun.cwd,
             env=begun.variables,
             pass_fds=[begun.alive, *begun.environment, *(begun.hold.descriptors if begun.hold else [])],
             start_new_session=not on_terminal,
-            preexec_fn=_lead_terminal if on_terminal else None,
+            preexec_fn=prepare if on_terminal or confinement else None,
             **streams,
         )
 

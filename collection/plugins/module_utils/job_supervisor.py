@@ -7,7 +7,7 @@ import select
 import signal
 import time
 from contextlib import suppress
-from typing import Any, Callable, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Sequence
 
 from .errors import PoolError
 from .job_family import Family, adopt_orphans
@@ -19,6 +19,9 @@ from .job_samples import SAMPLE_SECONDS
 from .job_setup import Begun
 from .job_state import NOTES, STOP, folder_of, read_hint, record, was_asked_to_stop, write
 from .locks import unlock
+
+if TYPE_CHECKING:
+    from .limit_job import Confinement
 
 NOT_STARTED = 125
 _TIMED_OUT = 124
@@ -43,6 +46,7 @@ class Supervisor:
         self._notes: dict[str, Any] = {}
         self._lease_check_at = self._look_at = 0.0
         self._oom = OomWatch()
+        self._confinement: Confinement | None = None
 
     def run(self, launched: Callable[[], None] = lambda: None) -> int:
         """Returns the job's exit code, once its end is on record."""
@@ -50,8 +54,12 @@ class Supervisor:
         if self._is_cancelled():
             return self._finish({"state": "cancelled", "reason": "it was cancelled before it started"})
         adopts = adopt_orphans()
+        if self.job.get("limits"):
+            from . import limit_job  # Late, so that a job without limits does not pay for compiling it.
+
+            self._confinement = limit_job.Confinement(self.begun)
         try:
-            process = launch(self.begun, self._on_terminal)
+            process = launch(self.begun, self._on_terminal, self._confinement)
         except (OSError, ValueError) as error:
             reason = f"cannot run {self.job['command'][0]}: {getattr(error, 'strerror', error)}"
             program = os.path.join(self.begun.cwd, self.job["command"][0])
@@ -62,6 +70,8 @@ class Supervisor:
             return self._finish({"state": "failed", "exit_code": code, "reason": reason})
         process.returncode = 0  # The family waits for it, and `subprocess` must not.
         self.state["pid"] = process.pid
+        if self._confinement:
+            self.state["enforcement"] = self._confinement.confirm(process.pid)
         with suppress(OSError):  # A full disk must not leave the job unsupervised.
             record(self.folder, self.state)
         launched()
@@ -87,7 +97,12 @@ class Supervisor:
                 if not code:
                     return {"state": "succeeded", "exit_code": code}
                 self._oom.check(self.family)
-                return {"state": "failed", "exit_code": code, **self._oom.verdict(self.family)}
+                by_limit = self._confinement.verdict(code) if self._confinement else {}
+                if by_limit:
+                    complain(self.job, by_limit["reason"])
+                return {"state": "failed", "exit_code": code, **(by_limit or self._oom.verdict(self.family))}
+            if self._confinement:
+                self._confinement.check()
             if time.monotonic() >= deadline:
                 reason = f"it was stopped at its time limit of {_spelled(limit or 0)}"
                 stopped = {**self._stop(), "exit_code": _TIMED_OUT}
@@ -156,6 +171,8 @@ class Supervisor:
     def _finish(self, outcome: dict[str, Any]) -> int:
         if self._on_terminal:
             take_terminal()
+        if self._confinement:
+            self._confinement.close()
         if self.begun.hold:
             with suppress(PoolError, OSError):
                 self.begun.hold.finish()

@@ -138,6 +138,18 @@ options:
   min_disk:
     description: Only servers with at least this much free disk.
     type: str
+  max_ram:
+    description:
+      - The most RAM that the job may use, such as V(64GB). Where its server limits each job, the lower applies.
+      - The result's C(limits) say whether the host enforces it, or it is only watched.
+    type: str
+  max_cores:
+    description: The most CPU time that the job may use, in cores; enforced or watched like O(max_ram).
+    type: float
+  confine_gpus:
+    description: Deny the job every card that it has not claimed. That takes a root login.
+    type: bool
+    default: false
   tags:
     description: Only servers with these tags.
     type: list

@@ -41,6 +41,9 @@ def submit(
     share: Annotated[str | None, Option(help="This much of one GPU's memory, such as 10GB.")] = None,
     claim: Annotated[str | None, Option(help="Run on the GPUs of this claim of yours.")] = None,
     time_limit: Annotated[str | None, Option("--time-limit", "--time", help="Stop it after this long.")] = None,
+    max_ram: Annotated[str | None, Option(help="The most RAM that it may use, such as 64GB.")] = None,
+    max_cores: Annotated[float | None, Option(help="The most CPU time that it may use, in cores.")] = None,
+    confine_gpus: Annotated[bool, Option("--confine-gpus", help="Deny it the cards that are not its own.")] = False,
     duration: options.For = None,
     queue: Annotated[str, Option(help="The queue to wait in.")] = "default",
     priority: Annotated[int, Option(help="From -1000 to 1000; higher goes first.")] = 0,
@@ -137,6 +140,7 @@ def _report(call: Call, job: Run, is_new: bool, follow: bool) -> None:
     warn(view.warnings)
     is_interactive = job.spec and job.spec.interactive and not call.dry_run
     advice = "" if job.has_ended or call.dry_run else f"\n  Follow it with: gpupool job logs --follow {job.id}"
-    call.show(view, view.headline() + advice)
+    limits = "".join(f"\n  Limit: {each.describe()}" for each in view.limits)
+    call.show(view, view.headline() + limits + advice)
     if is_interactive:
         raise Finished(exit_code_of(view))

@@ -81,6 +81,7 @@ def show(call: Call, job_id: Id) -> None:
         "GPUs": ", ".join(job.gpus),
         "Workspace": job.workspace
         and job.workspace + (f" (here: {job.local_workspace})" if job.local_workspace else ""),
+        "Limits": "\n          ".join(each.describe() for each in job.limits),
         "Starts in": job.cwd,
         "Variables": ", ".join(job.variables),
         **{label: moment and f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" for label, moment in times.items()},

@@ -161,6 +161,8 @@ def _next_steps(run: Run, diagnosis: Diagnosis) -> list[str]:
         "error": [f"Fix it, then: {again}"],
         "set_up": [f"Fix it, then: {again}"],
     }.get(verdict, [f"Run it again: {again}"])
+    if verdict == "out_of_memory" and run.limits and run.limits.ram_mib:
+        steps[1:] = [f"Or submit it with a higher --max-ram, within the limits of: gpupool limit list {run.server}"]
     if diagnosis.known != "match" and verdict in ("error", "failed", "stalled", "set_up"):
         steps.append("Once it is solved: gpupool pitfall add --title TITLE --description ERROR --workaround FIX")
     return steps

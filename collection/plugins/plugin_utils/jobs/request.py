@@ -16,6 +16,7 @@ from typing import Literal
 from ...module_utils.errors import BadInput
 from ..claims.request import parse_share
 from ..environments.models import EnvironmentRequest
+from ..limits.amounts import parse_cores, parse_ram
 from ..memory.records import DEFAULT_QUEUE, JobSpec
 from ..names import check_text, local_path
 from ..quantities import parse_duration, parse_mib
@@ -55,6 +56,9 @@ class JobRequest:
     min_ram: Size = None
     min_cores: float | None = None
     min_disk: Size = None
+    max_ram: Size = None
+    max_cores: float | None = None
+    confine_gpus: bool = False
     tags: Sequence[str] = ()
     datasets: Sequence[str] = ()
     models: Sequence[str] = ()
@@ -114,6 +118,9 @@ class JobRequest:
                 "min_gpu_memory_mib": parse_mib(self.min_gpu_memory),
                 "min_ram_mib": parse_mib(self.min_ram),
                 "min_disk_mib": parse_mib(self.min_disk),
+                "max_ram_mib": parse_ram(self.max_ram),
+                "max_cores": parse_cores(self.max_cores),
+                "confine_gpus": self.confine_gpus or None,
                 "src": str(local_path(self.src)) if self.src else None,
                 "requirements": [str(local_path(path)) for path in self.requirements],
                 "submitted_from": here,

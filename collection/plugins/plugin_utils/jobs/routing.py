@@ -31,6 +31,8 @@ def routed(context: Context, job: Run, target: str | None) -> Run:
     engine: Engine = "ray" if cluster else server.engine if server else "plain"
     if engine != "slurm" and (spec.partition or spec.sbatch_options):
         raise BadInput("--partition and --sbatch are for a Slurm login node; name one as the job's server")
+    if engine != "plain" and spec.confine_gpus:
+        raise BadInput("--confine-gpus is for a plain server; Ray and Slurm choose a job's GPUs themselves")
     place = {"server": server and server.name, "cluster": cluster, "claim": claim and claim.id}
     job = job.model_copy(update={"spec": spec.model_copy(update=place), "engine": engine})
     if server:

@@ -29,7 +29,7 @@ _Start = Callable[[dict[str, Any]], dict[str, Any] | None]
 _STARTS: dict[str, _Start] = {"plain": job_start.start, "ray": engine_ray.start, "slurm": engine_slurm.start}
 _SETTINGS = {"ray": ray.settings, "slurm": slurm.settings}
 _UNPLACED: dict[str, object] = {
-    **dict.fromkeys(("server_id", "server", "account", "claim_id", "workspace", "cwd")),
+    **dict.fromkeys(("server_id", "server", "account", "claim_id", "workspace", "cwd", "limits")),
     "state": "pending",
     "handed_over": False,
     "gpus": [],

@@ -12,6 +12,8 @@ from pydantic import BaseModel, Field
 
 from ...module_utils.errors import BadInput, PoolError, Unreachable
 from ..context import Context
+from ..limits.of_jobs import standings
+from ..limits.views import Standing
 from ..memory.records import Backup, Cause, Engine, Hit, JobState, Run, Server
 from ..memory.store import archive_of
 from ..names import did_you_mean
@@ -55,6 +57,7 @@ class JobView(BaseModel):
     pid: int | None
     variables: list[str] = Field(description="Their names alone")
     time_limit_seconds: float | None
+    limits: list[Standing] = Field(default_factory=list, description="On RAM, CPU and GPUs, and what enforces each")
     installed: list[str]
     submitted_at: datetime
     started_at: datetime | None
@@ -170,6 +173,7 @@ def _brief(job: Run) -> JobView:
         "cluster": spec.cluster,
         "variables": [*spec.forwarded, *spec.given],
         "time_limit_seconds": spec.time_limit_seconds,
+        "limits": standings(job),
         "submitted_at": job.created_at,
         "suggestions": job.suggestions or [],
     }

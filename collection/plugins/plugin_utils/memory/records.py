@@ -175,6 +175,26 @@ class Hit(Stored):
         return f"Possibly this known {self.kind}{doubt}: {self.title}\n  {self.workaround}"
 
 
+class Amounts(Stored):
+    """The most that a user or a job may have. None is no limit."""
+
+    ram_mib: int | None = None
+    cores: float | None = None
+    gpus: int | None = None
+    # The UUIDs of the only GPUs that may be opened.
+    cards: list[str] | None = None
+
+
+class Enforcement(Stored):
+    """What a host found of one resource's limit."""
+
+    # What enforces it. Set only where the kernel showed the limit, and the processes were under it.
+    by: str | None = None
+    why: str = ""
+    # It is set up, and there was no process to check it on.
+    standby: bool = False
+
+
 class JobSpec(Stored):
     """What a submitted job asks for. Of its variables it has only the names."""
 
@@ -193,6 +213,9 @@ class JobSpec(Stored):
     min_ram_mib: float | None = None
     min_cores: float | None = None
     min_disk_mib: float | None = None
+    max_ram_mib: int | None = None
+    max_cores: float | None = None
+    confine_gpus: bool | None = None
     tags: list[str] = Field(default_factory=list)
     datasets: list[str] = Field(default_factory=list)
     models: list[str] = Field(default_factory=list)
@@ -279,6 +302,9 @@ class Run(Record):
     reason: str | None = None
     cause: Cause | None = None
     cwd: str | None = None
+    # Its own limits and its server's, as they were when it started, and by resource what its host made of them.
+    limits: Amounts | None = None
+    enforcement: dict[str, Enforcement] | None = None
 
     @property
     def launched(self) -> bool:

@@ -12,7 +12,7 @@ from ...module_utils.errors import Held, PoolError, Unreachable
 from ...module_utils.job_state import STREAMS
 from ..context import Context
 from ..hosts.host import Host
-from ..memory.records import Run
+from ..memory.records import Enforcement, Run
 from ..memory.store import Transaction
 from ..status.observe import JobStatus
 from ..status.reconcile import with_job
@@ -117,6 +117,7 @@ def log_tails(context: Context, run: Run, size: int) -> dict[str, str]:
 
 def record_job(context: Context, run: Run, status: dict[str, Any] | None) -> Run:
     job = JobStatus(**status) if status else None
+    enforcement = {name: Enforcement(**found) for name, found in (status or {}).get("enforcement", {}).items()}
 
     def edit(transaction: Transaction) -> Run:
         current = transaction.first(Run, id=run.id)
@@ -124,6 +125,8 @@ def record_job(context: Context, run: Run, status: dict[str, Any] | None) -> Run
         if current and (current.has_ended or (is_elsewhere and (current.launched or job is None))):
             return current
         updated = with_job(run if is_elsewhere or not current else current, job)
+        if enforcement:
+            updated = updated.model_copy(update={"enforcement": enforcement})
         if current:
             transaction.save(updated, "job.update", state=updated.state, exit_code=updated.exit_code)
         return updated

@@ -14,6 +14,8 @@ from ...module_utils.gpu_variables import gpu_variables
 from ..claims.holding import own_active_claim
 from ..context import Context
 from ..environments.models import Environment, EnvironmentRequest
+from ..limits.of_jobs import limits_at_start
+from ..limits.records import for_host
 from ..memory.records import Claim, JobSpec, Run, Server
 from ..memory.store import Transaction
 from ..memory.tables import Tables
@@ -28,7 +30,8 @@ from .registry import find_run
 
 # These describe a machine; the controller's values would break the job or unpin it.
 _HOST_SPECIFIC = re.compile(
-    "PATH|HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|HOSTNAME|DISPLAY|XDG_RUNTIME_DIR|(CUDA|NVIDIA)_VISIBLE_DEVICES"
+    "PATH|HOME|USER|LOGNAME|SHELL|PWD|OLDPWD|HOSTNAME|DISPLAY|XDG_RUNTIME_DIR"
+    "|(CUDA|NVIDIA|ROCR|HIP)_VISIBLE_DEVICES"
     "|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|VIRTUAL_ENV|CONDA_(PREFIX|DEFAULT_ENV|EXE)|PYTHONHOME"
 )
 # The controller's own values name its folders, but a value that is typed is meant for the host.
@@ -119,7 +122,8 @@ def record_launch(context: Context, run: Run, site: Site) -> tuple[Run, bool]:
             raise Held(f"the job of {run.id} is already being started on {current.server}{under}")
         if not current.launched and (refusal := _refusal(transaction, run, site)):
             raise Held(f"{server.name}: {refusal}")
-        placed = (current if run.spec else run).model_copy(update=update)
+        limits = limits_at_start(transaction, run, server, site.claim.gpus if site.claim else [])
+        placed = (current if run.spec else run).model_copy(update=update | {"limits": limits})
         transaction.save(placed, "job.start")
         return placed, not context.dry_run
 
@@ -143,6 +147,7 @@ def job_for_host(context: Context, run: Run, site: Site, variables: Mapping[str,
         **spec.model_dump(include={"record", "interactive"}),
         "command": site.command,
         "time_limit": spec.time_limit_seconds,
+        "limits": for_host(run.limits) if run.limits and run.engine == "plain" else {},
         "lease_dir": site.server.lease_dir,
         "data_root": context.login(site.server).data_root,
         "variables": {**_merged(site.environment.variables, variables), **_job_contract(run, site)},

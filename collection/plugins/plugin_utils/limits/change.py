@@ -1,0 +1,199 @@
+"""Setting and removing limits. Every server is looked at before any is changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from ...module_utils import limit_login, limit_users
+from ...module_utils.errors import Unreachable
+from ...module_utils.limit_policy import EACH_USER
+from ..admin.root import as_root, root_if_possible
+from ..admin.targets import confirm, select_servers
+from ..context import Context
+from ..hosts.host import Host, as_program
+from ..memory.records import Amounts, Enforcement, Server
+from ..memory.store import Transaction
+from ..status.report import pool_status
+from ..status.views import ServerStatus
+from .amounts import spell
+from .listing import each_job_rows
+from .records import EACH_JOB, Limit, for_host, given, limit_id, limits_on, users_for_host
+from .request import Wish
+from .survey import Survey, cards_of, read_survey, user_rows
+from .views import LABELS, LimitsResult, LimitView
+
+_PLANNED = Enforcement(why="it would be set up and read back", standby=True)
+
+
+@dataclass
+class _Plan:
+    server: Server
+    status: ServerStatus
+    subject: str
+    before: Limit | None
+    # All of the server's limits, as they will be.
+    limits: dict[str, Limit]
+    survey: Survey = field(default_factory=Survey)
+    # Set where the host is to be changed.
+    root: Host | None = None
+
+    @property
+    def after(self) -> Limit | None:
+        return self.limits.get(self.subject)
+
+    @property
+    def wanted(self) -> dict[str, object]:
+        return for_host(self.after.amounts) if self.after else {}
+
+    @property
+    def changes_host(self) -> bool:
+        return bool(self.root) and self.survey.installed.get(self.subject, {}) != self.wanted
+
+
+def set_limit(
+    context: Context,
+    subject: str,
+    wish: Wish,
+    names: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    yes: bool = False,
+    force: bool = False,
+) -> LimitsResult:
+    """Where it cannot be enforced it is recorded and watched, and a warning says so."""
+    wish.check(subject)
+    servers = select_servers(context, names, tags)
+    return _change(context, servers, subject, lambda old, status: wish.applied_to(old, subject, status), yes, force)
+
+
+def remove_limit(
+    context: Context,
+    subject: str,
+    names: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    yes: bool = False,
+    force: bool = False,
+) -> LimitsResult:
+    """A named user falls back to the limit for each user, which may be lower."""
+    return _change(context, select_servers(context, names, tags), subject, lambda *_: Amounts(), yes, force)
+
+
+def _change(
+    context: Context,
+    servers: list[Server],
+    subject: str,
+    amend: Callable[[Amounts, ServerStatus], Amounts],
+    yes: bool,
+    force: bool,
+) -> LimitsResult:
+    statuses = {each.id: each for each in pool_status(context, [server.name for server in servers]).servers}
+    silent = [f"{each.name}: {each.error}" for each in statuses.values() if not each.online]
+    if silent and subject != EACH_JOB:
+        raise Unreachable(f"nothing was changed, since not every server answers. {'; '.join(silent)}")
+    plans = [_plan(context, server, statuses[server.id], subject, amend) for server in servers]
+    result = LimitsResult()
+    if cuts := [(plan.server, cut) for plan in plans for cut in _cuts(plan)]:
+        doing = f"cut {' and '.join(cut for _, cut in cuts)}, which can kill or break their processes, on"
+        confirm(context, list({server.id: server for server, _ in cuts}.values()), doing, yes, force)
+        result.warnings += [f"this cuts {cut}" for _, cut in cuts]
+    for plan in plans:
+        result.changed |= plan.changes_host or _line(plan.before) != _line(plan.after)
+        result.before += _line(plan.before)
+        result.after += _line(plan.after)
+        result.limits += _carry_out(context, plan, forced=force and bool(cuts))
+    advisory = (f"{each.server}: {LABELS[each.resource]}" for each in result.limits if each.mode == "advisory")
+    result.warnings += [f"{each} is only watched by tick, and not enforced" for each in dict.fromkeys(advisory)]
+    return result
+
+
+def _plan(
+    context: Context,
+    server: Server,
+    status: ServerStatus,
+    subject: str,
+    amend: Callable[[Amounts, ServerStatus], Amounts],
+) -> _Plan:
+    limits = limits_on(context.state(), server.id)
+    plan = _Plan(server, status, subject, limits.pop(subject, None), limits)
+    amounts = amend(plan.before.amounts if plan.before else Amounts(), status)
+    if given(amounts):
+        place = {"id": limit_id(server.id, subject), "server_id": server.id, "server": server.name, "subject": subject}
+        limits[subject] = Limit.model_validate({**dict(plan.before or {}), **place, "amounts": amounts})
+    if subject == EACH_JOB:
+        return plan
+    root = root_if_possible(context, server)
+    host = root or context.host(server)
+    if plan.after and subject != EACH_USER:
+        host.call(limit_users.check_account, subject)
+    plan.survey = read_survey(server.name, host.call(limit_users.survey, users_for_host(limits)))
+    if subject in plan.survey.installed:
+        plan.root = root or as_root(context, [server], "changing a limit that the host enforces")[server.name]
+    elif plan.wanted and not plan.survey.obstacle:
+        plan.root = root
+    if plan.after:
+        plan.after.installed = bool(plan.root and plan.wanted)
+    return plan
+
+
+def _cuts(plan: _Plan) -> list[str]:
+    """Who holds more than the change leaves them."""
+    if not plan.changes_host:
+        return []
+    old, cuts = plan.survey.installed, []
+    new = old | {plan.subject: plan.wanted}
+    for user in plan.survey.users:
+        before, after = (
+            (each.get(EACH_USER, {}) if user.is_person else {}) | each.get(user.name, {}) for each in (old, new)
+        )
+        held = user.use.get("ram", 0)
+        if after.get("ram", held) < min(held, before.get("ram", held)):
+            sizes = [spell("ram_mib", int(size) >> 20) for size in (held, after["ram"])]
+            cuts.append(f"{user.name} on {plan.server.name} from the {sizes[0]} in use to {sizes[1]}")
+        in_use = set(cards_of(plan.status, user.name) or ())
+        if in_use.intersection(before.get("cards", in_use)).difference(after.get("cards", in_use)):
+            cuts.append(f"{user.name} on {plan.server.name} off a GPU in use")
+    return cuts
+
+
+def _carry_out(context: Context, plan: _Plan, forced: bool) -> list[LimitView]:
+    """The memory never knows of less than the host enforces: it gains a limit first, and loses one last."""
+
+    def edit(transaction: Transaction) -> None:
+        details = {"subject": plan.subject, **({"forced": True} if forced else {})}
+        if plan.after and (plan.after != plan.before or plan.changes_host):
+            transaction.put(plan.after)
+            transaction.audit(plan.after, "limit.set", **details, **given(plan.after.amounts))
+        elif plan.before and not plan.after:
+            transaction.delete(plan.before, "limit.remove", **details)
+        elif plan.changes_host:
+            transaction.audit(plan.server, "limit.remove", **details)
+
+    survey = plan.survey
+    if plan.after:
+        context.change(edit)
+    if plan.root and not context.dry_run:
+        arguments = plan.subject, plan.wanted, as_program(limit_login.on_login), users_for_host(plan.limits)
+        survey = read_survey(plan.server.name, plan.root.call(limit_users.change, *arguments))
+    elif plan.changes_host:
+        for verdicts in [survey.each_user, *(user.verdicts for user in survey.users)]:
+            verdicts.update(dict.fromkeys(plan.wanted, _PLANNED))
+    if not plan.after:
+        context.change(edit)
+        return []
+    if plan.subject == EACH_JOB:
+        return each_job_rows(context, plan.status, plan.after)
+    rows = user_rows(plan.status, plan.limits, survey)
+    return [
+        each for each in rows if each.user == plan.subject or (plan.subject, each.scope) == (EACH_USER, "each_user")
+    ]
+
+
+def _line(limit: Limit | None) -> list[str]:
+    if limit is None:
+        return []
+    whom = {EACH_USER: "each user", EACH_JOB: "each job"}.get(limit.subject, limit.subject)
+    amounts = (
+        ", ".join(each) or "no GPU" if isinstance(each, list) else spell(name, each)
+        for name, each in given(limit.amounts).items()
+    )
+    return [f"{limit.server}: {whom}: {', '.join(amounts)}"]

@@ -1,0 +1,82 @@
+"""What the pool shows of limits. These field names are public."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, computed_field
+
+from ..memory.records import Enforcement
+from .amounts import spell
+
+Resource = Literal["ram_mib", "cores", "gpus", "cards"]
+LABELS = {"ram_mib": "RAM", "cores": "CPU", "gpus": "GPUs", "cards": "cards"}
+# What a host calls each.
+ON_HOST = {"ram_mib": "ram", "cores": "cores", "gpus": "gpus", "cards": "cards"}
+
+
+class Standing(BaseModel):
+    """One resource's limit, and what becomes of it."""
+
+    resource: Resource
+    limit: int | float | list[str]
+    mode: Literal["enforced", "standby", "advisory"] = Field(description="standby: no process yet to check it on")
+    by: str | None = Field(description="What enforces it")
+    why: str = Field(description="Why it is not enforced, or what its enforcement leaves out")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def enforced(self) -> bool:
+        return self.mode == "enforced"
+
+    def amount(self) -> str:
+        return spell(self.resource, self.limit)
+
+    def how(self) -> str:
+        return (f"enforced by {self.by}" if self.enforced else self.mode) + (f": {self.why}" if self.why else "")
+
+    def describe(self) -> str:
+        return f"{LABELS[self.resource]} {self.amount()}, {self.how()}"
+
+
+def standing(resource: str, limit: float | list[str], found: Enforcement) -> Standing:
+    mode = "enforced" if found.by else "standby" if found.standby else "advisory"
+    return Standing.model_validate(
+        {"resource": resource, "limit": limit, "mode": mode, "by": found.by, "why": found.why}
+    )
+
+
+class LimitView(Standing):
+    server: str
+    scope: Literal["user", "each_user", "job", "each_job"] = Field(description="Which kind of limit this comes from")
+    user: str | None = None
+    job: str | None = None
+    used: int | float | list[str] | None = Field(default=None, description="In the limit's unit; null is unknown")
+    over: bool = False
+
+    def who(self) -> str:
+        if self.job:
+            return f"job {self.job}"
+        whom = self.scope.replace("_", " ")
+        return whom if self.user is None else self.user if self.scope == "user" else f"{self.user} ({whom})"
+
+    def use(self) -> str:
+        if self.used is None:
+            return "?" if self.user or self.job else "-"
+        return spell(self.resource, self.used).removeprefix("only ")
+
+    def summary(self) -> str:
+        return f"{self.server}: {self.who()}: {self.describe()}"
+
+    def excess(self) -> str:
+        return (
+            f"{self.server}: {self.who()} is over the {LABELS[self.resource]} limit ({self.amount()}) with {self.use()}"
+        )
+
+
+class LimitsResult(BaseModel):
+    changed: bool = False
+    limits: list[LimitView] = Field(default_factory=list)
+    before: list[str] = Field(default_factory=list, description="A line for each limit that a change was for")
+    after: list[str] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)

@@ -1,0 +1,3 @@
+---
+limits_confirm: false
+limits_force: false
