@@ -72,6 +72,8 @@ class LabHost:
             self.gpus = SimulatedGpus(self.bin, count=gpus) if isinstance(gpus, int) else SimulatedGpus(self.bin, gpus)
         elif shutil.which("nvidia-smi", path=_SYSTEM_PATH):
             hide = [*hide, "nvidia-smi"]
+            if not own_system:  # It would find this machine's own cards in /dev.
+                env = {"GPUPOOL_CPU_ONLY": "1", **(env or {})}
         if python:
             # A link would lose a virtual environment, which Python finds beside the path it was started by.
             (self.bin / "python3").write_text(f'#!/bin/sh\nexec {shlex.quote(str(python))} "$@"\n')

@@ -12,3 +12,7 @@ def answer(query, stdout, status=0):
 
 def parse_answers(*answers):
     return parse_probe({"nvidia": {"timeout": 5, "stuck": False, "answers": list(answers)}})
+
+
+def parse_amd_answers(*answers):
+    return parse_probe({"nvidia": None, "amd": {"tool": "rocm-smi", "answers": list(answers)}})

@@ -13,7 +13,7 @@ description:
   - Each field of C(gpupool status --json) is a host variable with the prefix C(gpupool_), such as C(gpupool_gpus).
     The server's name is C(gpupool_server).
   - The groups are C(online), C(offline), C(idle), C(claimed), C(expiring), C(draining), C(engine_slurm),
-    C(gpu_MODEL), C(tag_TAG), C(dataset_NAME) and C(agent_NAME).
+    C(cpu_only), C(gpu_MODEL), C(tag_TAG), C(dataset_NAME) and C(agent_NAME).
 extends_documentation_fragment:
   - ansible.builtin.constructed
   - ansible.builtin.inventory_cache

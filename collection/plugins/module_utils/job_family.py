@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from contextlib import suppress
 from typing import Any
 
-from .job_processes import JobProcesses, Process, from_proc, living, send
+from .job_processes import JobProcesses, Process, from_proc, has_proc, living, send
 
 _PR_SET_CHILD_SUBREAPER = 36
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def adopt_orphans() -> bool:
     """False on a Mac, and in a Python that was built without ctypes."""
+    if not has_proc():
+        return False
     with suppress(ImportError, AttributeError, OSError):
         import ctypes
 
@@ -53,7 +57,7 @@ class Family:
                     continue
                 self.ended_count += 1
                 self.ended_cpu_seconds += usage.ru_utime + usage.ru_stime
-                self.ended_peak_bytes = max(self.ended_peak_bytes, usage.ru_maxrss << 10)
+                self.ended_peak_bytes = max(self.ended_peak_bytes, usage.ru_maxrss * _MAXRSS_UNIT)
                 if pid == self.first and self.exit_code is None:
                     self.exit_code = code
                     self.first_was_killed = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGKILL

@@ -1,4 +1,4 @@
-"""A job's use of its GPUs. nvidia-smi can hang for good, so it is started and never waited for."""
+"""A job's use of its GPUs. Their tool can hang for good, so it is started and never waited for."""
 
 from __future__ import annotations
 
@@ -9,21 +9,15 @@ import time
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from .job_gpu_sources import source_for
 from .locks import try_lock
-from .probe_nvidia import find_program
 from .probe_runner import is_stuck
-from .probe_system import identify_processes
 
-_QUERIES = (
-    "--query-gpu=index,uuid,utilization.gpu,memory.used,memory.total",
-    "--query-compute-apps=gpu_uuid,pid,used_memory",
-)
 # Without persistence mode an answer can take 30 s.
 _GIVE_UP_SECONDS = 40
 # A slow answer serves the samples that follow it for this long.
 _FRESH_SECONDS = 6
-_OUTPUT_BYTES = 1 << 16
-_SILENT = "nvidia-smi does not answer"
+_OUTPUT_BYTES = 1 << 20
 
 
 class GpuReader:
@@ -31,29 +25,34 @@ class GpuReader:
         """`cards` are UUIDs or indexes. The supervisor puts the exit codes of its children in `helpers`."""
         self._cards = cards
         self._helpers = helpers
-        # The PID and output of each query under way.
+        self._source = source_for(cards) if cards else None
+        self._name = self._source.name if self._source else ""
+        self._silent = self._error = f"{self._name} does not answer"
+        # The PID and output of each query under way, and what has been read of each output.
         self._runs: dict[int, int] = {}
+        self._read: dict[int, bytes] = {}
         self._opened = ExitStack()
         self._witness = -1
         self._asked_at = self._answered_at = 0.0
-        self._answers = ["", ""]
-        self._error = _SILENT
+        self._answers: list[str] = []
 
     def ask(self) -> None:
         """Does nothing while the last question is open."""
-        if not self._cards or not self.has_answered():
+        if not self._source or not self.has_answered():
             return
-        program = find_program()
+        if self._source.program is None:
+            self._source = source_for(self._cards)
+        program = self._source.program
         if program is None or is_stuck(program):
-            self._answer(["", ""], _SILENT if program else "the host has no nvidia-smi")
+            self._answer([], self._silent if program else f"the host has no {self._name}")
             return
         self._asked_at = time.monotonic()
         try:
             self._witness = self._own(os.open(program if os.access(program, os.R_OK) else os.devnull, os.O_RDONLY))
-            for query in _QUERIES:
-                self._start([program, query, "--format=csv,noheader,nounits"])
+            for arguments in self._source.queries.values():
+                self._start([program, *arguments])
         except OSError as error:
-            self._answer(["", ""], f"nvidia-smi cannot be run: {error.strerror}")
+            self._answer([], f"{self._name} cannot be run: {error.strerror}")
 
     def has_answered(self) -> bool:
         for pid in [pid for pid, code in self._helpers.items() if code is not None and pid not in self._runs]:
@@ -61,6 +60,9 @@ class GpuReader:
         if not self._runs:
             return True
         codes = [self._helpers[pid] for pid in self._runs]
+        # An answer that is longer than a pipe holds would otherwise never end.
+        for output in self._runs.values():
+            self._read[output] = (self._read.get(output, b"") + _drain(output))[:_OUTPUT_BYTES]
         if None in codes:
             if time.monotonic() - self._asked_at > _GIVE_UP_SECONDS:
                 # As a probe does: while the run cannot be killed, its lock keeps everyone from starting more.
@@ -68,9 +70,9 @@ class GpuReader:
                     try_lock(self._witness)
                 self.give_up()
             return not self._runs
-        answers = [_drain(output) for output in self._runs.values()]
-        failure = f"nvidia-smi ended with {codes[0]}: {' '.join(answers[0].split())[:200]}"
-        self._answer(answers, failure if codes[0] else "nvidia-smi does not list all of the job's GPUs")
+        answers = [self._read[output].decode(errors="replace") for output in self._runs.values()]
+        failure = f"{self._name} ended with {codes[0]}: {' '.join(answers[0].split())[:200]}"
+        self._answer(answers, failure if codes[0] else f"{self._name} does not list all of the job's GPUs")
         return True
 
     def give_up(self) -> None:
@@ -80,31 +82,16 @@ class GpuReader:
                     os.killpg(pid, signal.SIGKILL)
             else:
                 del self._helpers[pid]
-        self._runs = {}
+        self._runs, self._read = {}, {}
         self._opened.close()
 
     def take(self, pids: list[int]) -> tuple[list[dict[str, Any]], str | None]:
         """Each card's figures, and why some are missing."""
-        if self._cards and time.monotonic() - self._answered_at > _FRESH_SECONDS:
-            return [], _SILENT
-        cards, apps = ([line.split(", ") for line in answer.splitlines()] for answer in self._answers)
-        apps = [row for row in apps if len(row) == 3 and row[1].isdigit() and int(row[1]) in pids]
-        # In a container the driver's numbers are the machine's, and may equal a local one by chance.
-        local = identify_processes({int(row[1]) for row in apps})
-        found = []
-        for index, uuid, utilization, used, total in (row for row in cards if len(row) == 5):
-            if index in self._cards or uuid in self._cards:
-                own = [int(mib) for card, pid, mib in apps if card == uuid and pid in local and mib.isdigit()]
-                found.append(
-                    {
-                        "uuid": uuid,
-                        "index": _number(index),
-                        "utilization_percent": _number(utilization),
-                        "memory_used_mib": sum(own) if own else _number(used),
-                        "memory_total_mib": _number(total),
-                        "memory_scope": "job" if own else "card",
-                    }
-                )
+        if not self._source:
+            return [], None
+        if time.monotonic() - self._answered_at > _FRESH_SECONDS:
+            return [], self._silent
+        found = self._source.read(dict(zip(self._source.queries, self._answers)), self._cards, pids)
         return found, self._error if len(found) < len(self._cards) else None
 
     def _answer(self, answers: list[str], why_incomplete: str) -> None:
@@ -133,11 +120,7 @@ class GpuReader:
         return descriptor
 
 
-def _drain(output: int) -> str:
+def _drain(output: int) -> bytes:
     with suppress(BlockingIOError):
-        return os.read(output, _OUTPUT_BYTES).decode(errors="replace")
-    return ""
-
-
-def _number(cell: str) -> int | None:
-    return int(cell) if cell.isdigit() else None
+        return os.read(output, _OUTPUT_BYTES)
+    return b""

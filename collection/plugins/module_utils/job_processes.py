@@ -45,7 +45,7 @@ class JobProcesses:
         self._lock = os.path.realpath(os.path.join(folder, ALIVE))
         notes = read_hint(folder, NOTES)
         self._proven = {tuple(each) for each in notes.get("processes", [])} if notes.get("boot") == boot() else set()
-        self._has_proc = os.path.exists(f"{_PROC}/self/stat")
+        self._has_proc = has_proc()
         self.supervisor: int | None = None
         self._first_pid = state.get("pid")
         first = next((process for process in self._table() if process.pid == self._first_pid), None)
@@ -60,7 +60,8 @@ class JobProcesses:
     def look(self) -> list[Process]:
         table = [process for process in self._table() if process.pid not in (os.getpid(), self.supervisor)]
         own: set[Process] = set()
-        found = {each for each in table if (each.pid, each.started) in self._proven or self._is_marked(each.pid)}
+        is_marked = self._is_marked if self._has_proc else _marked_in_ps(self._marks).__contains__
+        found = {each for each in table if (each.pid, each.started) in self._proven or is_marked(each.pid)}
         while found:
             own |= found
             parents = {each.pid for each in own}
@@ -90,6 +91,10 @@ class JobProcesses:
                             if any(line.startswith(b"lock:") and b"WRITE" in line for line in details):
                                 return True
         return False
+
+
+def has_proc() -> bool:
+    return os.path.exists(f"{_PROC}/self/stat")
 
 
 def living(processes: list[Process]) -> list[int]:
@@ -149,11 +154,29 @@ def from_proc(pids: Iterable[str]) -> list[Process]:
     return table
 
 
+def _ps(*arguments: str) -> bytes:
+    # Without the job's variables, or it would find itself.
+    variables = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
+    return subprocess.run(["ps", *arguments], env=variables, capture_output=True).stdout
+
+
+def _marked_in_ps(marks: set[bytes]) -> set[int]:
+    """This account's processes with these variables. `e` prints them after the arguments, which prove nothing."""
+
+    def showing(options: str) -> set[int]:
+        rows = (line.split(None, 1) for line in _ps(options, "-opid=", "-ocommand=").split(b"\n"))
+        numbered = (row for row in rows if len(row) == 2 and row[0].isdigit())
+        return {int(pid) for pid, words in numbered if all(b" %s " % mark in words + b" " for mark in marks)}
+
+    marked = showing("xwwe")
+    return marked and marked - showing("xww")
+
+
 def _from_ps() -> list[Process]:
     columns = [f"-o{name}=" for name in ("pid", "ppid", "pgid", "stat", "time", "rss", "lstart")]
-    listing = subprocess.run(["ps", "-A", *columns], env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True)
+    lines = _ps("-A", *columns).decode(errors="replace").splitlines()
     table = []
-    for pid, parent, group, state, cpu, rss, start in (line.split(None, 6) for line in listing.stdout.splitlines()):
+    for pid, parent, group, state, cpu, rss, start in (line.split(None, 6) for line in lines):
         started = time.mktime(time.strptime(start.strip()))
         parts = reversed(cpu.replace("-", ":").split(":"))
         seconds = sum(float(part) * unit for part, unit in zip(parts, (1, 60, 3600, 86400)))

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from .gpu_variables import CARD, SLICE, slice_id
 from .job_family import Family
 from .job_gpus import GpuReader
 from .job_processes import Process, living
@@ -27,8 +28,10 @@ class Sampler:
         self._folder = folder_of(job["workspace"], job["id"])
         self._log = ResourceLog(resource_log_of(job["workspace"], job["id"])) if job.get("record") else None
         self._summary = summary_of(job["workspace"], job["id"])
-        cards = begun.variables.get("CUDA_VISIBLE_DEVICES", "").split(",")
-        self._gpus = GpuReader([card for card in cards if card.isdigit() or "GPU-" in card], family.helpers)
+        # Ray and Slurm choose a job's cards themselves.
+        given = map(slice_id, begun.variables.get("CUDA_VISIBLE_DEVICES", "").split(","))
+        cards = job.get("gpus") or [card for card in given if card.isdigit() or card.startswith((CARD, SLICE))]
+        self._gpus = GpuReader(cards, family.helpers)
         self._began = time.monotonic()
         self._touched = 0
         self._watched_until = 0.0

@@ -11,8 +11,11 @@ from typing import Any, NamedTuple
 
 from .caches import cache_variables
 from .errors import BadInput, Held, PoolError
+from .gpu_pinning import variables_here
+from .gpu_variables import SELECTORS
 from .job_state import ALIVE, IN_CHARGE, STATE, boot, folder_of, record
 from .leases import JobHold
+from .lockdown_hold import refuse_new_work
 from .locks import try_lock, wait_for_lock
 
 _OWN_COMMANDS = {"python": "", "python3": "", "pip": "-m pip", "pip3": "-m pip"}
@@ -59,6 +62,7 @@ def first_turn(folder: str, opened: ExitStack) -> int | None:
 
 
 def begin(job: dict[str, Any], alive: int, opened: ExitStack) -> Begun:
+    refuse_new_work()
     folder, cwd = folder_of(job["workspace"], job["id"]), working_folder(job)
     in_charge = open_lock(os.path.join(folder, IN_CHARGE), opened)
     wait_for_lock(in_charge, _LOCK_WAIT_SECONDS)
@@ -76,10 +80,10 @@ def begin(job: dict[str, Any], alive: int, opened: ExitStack) -> Begun:
 
 def _variables(job: dict[str, Any]) -> dict[str, str]:
     chosen = dict(job["variables"])
-    if job.get("gpus"):
-        chosen["CUDA_VISIBLE_DEVICES"] = ",".join(job["gpus"])
-    elif job.get("engine") is not None:
-        chosen.pop("CUDA_VISIBLE_DEVICES", None)
+    if not job.get("gpus") and job.get("engine") is not None:
+        chosen = {name: value for name, value in chosen.items() if name not in SELECTORS}
+    elif job.get("gpus") or chosen.get("CUDA_VISIBLE_DEVICES") == "":
+        chosen.update(variables_here(job.get("gpus") or []))
     variables = {**os.environ, "PYTHONUNBUFFERED": "1", **cache_variables(job["data_root"]), **chosen}
     path = os.pathsep.join([*job["bin"], variables.get("PATH", os.defpath)])
     # Debian has no `python`, and the `pip` on the PATH may belong to another Python.

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
 import time
-from typing import Any, Dict, Sequence
+from typing import Any, Dict, Optional, Sequence, Tuple
 
-from .probe_runner import is_stuck, run_together
+from .probe_runner import find, is_stuck, run_together
 
 Answer = Dict[str, Any]
+# A query, and the card that it is about.
+Question = Tuple[str, Optional[int]]
 
 # An idle card shows a few MiB; even the smallest CUDA context takes more than this.
 IDLE_MEMORY_MIB = 64
@@ -23,6 +24,7 @@ QUERIES = {
     ],
     "apps": ["--query-compute-apps=gpu_uuid,pid,used_memory,process_name", "--format=csv"],
     "xml": ["-q", "-x"],
+    "list": ["-L"],
 }
 
 # Where containers and WSL keep it, off the PATH of an SSH command.
@@ -76,7 +78,14 @@ class _Interview:
         if _mentions_lost_card(answers[0]) and "GPU-" not in answers[0]["stdout"]:
             answers += self.ask_card_by_card(queries)
         # Only the slow XML lists graphics processes, which tell a desktop from a hidden job.
-        return answers + self.ask(["xml"], _cards_with_unexplained_memory(answers))
+        # It alone has the memory and processes of MIG slices too, and only the list has their UUIDs.
+        sliced = _sliced_cards(answers)
+        questions: list[Question] = [
+            ("xml", card) for card in sorted({*_cards_with_unexplained_memory(answers), *sliced})
+        ]
+        if sliced or any("<current_mig>Enabled" in answer["stdout"] for answer in answers):
+            questions.append(("list", None))
+        return answers + self.put(questions)
 
     def ask_card_by_card(self, queries: list[str]) -> list[Answer]:
         answers: list[Answer] = []
@@ -88,7 +97,9 @@ class _Interview:
         return answers
 
     def ask(self, queries: list[str], cards: Sequence[int | None] = (None,)) -> list[Answer]:
-        questions = [(query, card) for card in cards for query in queries]
+        return self.put([(query, card) for card in cards for query in queries])
+
+    def put(self, questions: list[Question]) -> list[Answer]:
         if not questions:
             return []
         if time.monotonic() >= self.deadline:
@@ -109,9 +120,10 @@ def _cards_with_unexplained_memory(answers: list[Answer]) -> list[int]:
     return [int(index) for index, uuid, used in rows if int(used) > IDLE_MEMORY_MIB and uuid not in apps][:_MOST_CARDS]
 
 
+def _sliced_cards(answers: list[Answer]) -> list[int]:
+    gpus = "\n".join(each["stdout"] for each in answers if each["query"] == "gpus")
+    return [int(index) for index in re.findall(r"(?m)^(\d{1,3}), *GPU-.*, *Enabled,", gpus)][:_MOST_CARDS]
+
+
 def find_program() -> str | None:
-    for folder in [*os.get_exec_path(), *_OTHER_FOLDERS]:
-        path = os.path.join(folder, "nvidia-smi")
-        if os.path.isfile(path) and os.access(path, os.X_OK):
-            return path
-    return None
+    return find("nvidia-smi", *_OTHER_FOLDERS)

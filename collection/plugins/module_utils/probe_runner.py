@@ -19,6 +19,14 @@ _OUTPUT_LIMIT = 4 << 20
 _SECONDS_TO_DIE = 0.2
 
 
+def find(name: str, *other_folders: str) -> str | None:
+    for folder in [*os.get_exec_path(), *other_folders]:
+        path = os.path.join(folder, name)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return None
+
+
 def is_stuck(program: str) -> bool:
     """Whether a run that an earlier probe gave up is still there."""
     try:

@@ -21,28 +21,34 @@ def read_resources(proc: str = "/proc") -> dict[str, Any]:
     affinity = getattr(os, "sched_getaffinity", None)  # which a cpuset narrows too
     return {
         "cpus": len(affinity(0)) if affinity else os.cpu_count(),
-        "loadavg": _read(f"{proc}/loadavg"),
-        "meminfo": _read(f"{proc}/meminfo"),
+        "loadavg": read_text(f"{proc}/loadavg"),
+        "meminfo": read_text(f"{proc}/meminfo"),
         "cgroups": _read_cgroups(proc),
     }
 
 
 def identify_processes(pids: Iterable[int], proc: str = "/proc") -> dict[str, dict[str, str]]:
     """Owner and program of those PIDs from the GPU driver that can be taken as local ones."""
-    same_numbering = _link(f"{proc}/self/ns/pid") == _MACHINE_PID_NAMESPACE
+    same_numbering = is_whole_machine(proc)
     found = {}
     for pid in pids:
         with suppress(OSError, IndexError):
             if same_numbering or _has_gpu_open(f"{proc}/{pid}/fd"):
-                uid = int(_read(f"{proc}/{pid}/status").partition("\nUid:")[2].split()[0])
+                uid = int(read_text(f"{proc}/{pid}/status").partition("\nUid:")[2].split()[0])
                 # The arguments may hold secrets, and stay here.
-                program = _read(f"{proc}/{pid}/cmdline").partition("\0")[0]
+                program = read_text(f"{proc}/{pid}/cmdline").partition("\0")[0]
                 found[str(pid)] = {"owner": _account_name(uid), "program": program}
     return found
 
 
+def is_whole_machine(proc: str = "/proc") -> bool:
+    """False in a container."""
+    return _link(f"{proc}/self/ns/pid") == _MACHINE_PID_NAMESPACE
+
+
 def _has_gpu_open(descriptors: str) -> bool:
-    return any(_link(f"{descriptors}/{number}").startswith("/dev/nvidia") for number in os.listdir(descriptors))
+    opened = (_link(f"{descriptors}/{number}") for number in os.listdir(descriptors))
+    return any(path.startswith(("/dev/nvidia", "/dev/kfd")) for path in opened)
 
 
 def _account_name(uid: int) -> str:
@@ -55,7 +61,7 @@ def _account_name(uid: int) -> str:
 def _read_cgroups(proc: str) -> list[dict[str, str]]:
     """The limit files of this process's cgroups and of every visible ancestor."""
     memberships = {}
-    for line in _read(f"{proc}/self/cgroup").splitlines():
+    for line in read_text(f"{proc}/self/cgroup").splitlines():
         controllers, _, path = line.partition(":")[2].partition(":")
         memberships.update(dict.fromkeys(controllers.split(","), path))
     levels = []
@@ -63,14 +69,14 @@ def _read_cgroups(proc: str) -> list[dict[str, str]]:
         for folder in lineage(memberships.get(controller, "/"), root, mount_point):
             for names in _CGROUP_FILES[controller]:
                 if os.path.exists(f"{folder}/{names[0]}"):
-                    levels.append({name: _read(f"{folder}/{name}") for name in names})
+                    levels.append({name: read_text(f"{folder}/{name}") for name in names})
     return levels
 
 
 def cgroup_mounts(proc: str) -> list[tuple[str, str, str]]:
     """Controller, the cgroup that is mounted, and where."""
     mounts = []
-    for line in _read(f"{proc}/self/mountinfo").splitlines():
+    for line in read_text(f"{proc}/self/mountinfo").splitlines():
         mount, found, filesystem = line.partition(" - cgroup")
         if found:
             root, mount_point = mount.split()[3:5]
@@ -87,7 +93,7 @@ def lineage(cgroup: str, root: str, mount_point: str) -> list[str]:
     return [os.path.join(mount_point, *steps[:depth]) for depth in range(len(steps) + 1)]
 
 
-def _read(path: str) -> str:
+def read_text(path: str) -> str:
     try:
         with open(path, "rb") as file:
             return file.read().decode(errors="replace")

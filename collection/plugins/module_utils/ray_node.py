@@ -13,6 +13,8 @@ from typing import Any
 from . import job_start, job_state, job_stop
 from .errors import PoolError
 from .files import replace_file
+from .gpu_pinning import variables_here
+from .gpu_variables import visible
 from .job_processes import JobProcesses, end_all
 from .locks import wait_for_lock
 from .ray_network import check_reach, free_ports
@@ -45,7 +47,7 @@ def start(job: dict[str, Any], node: dict[str, Any], head: dict[str, Any] | None
         **job["variables"],
         "GPUPOOL_RUN": _JOB,
         "GPUPOOL_WORKSPACE": folder,
-        "CUDA_VISIBLE_DEVICES": ",".join(job["gpus"]),
+        **variables_here(job["gpus"]),
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN_PATH": own["token_file"],
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -133,7 +135,7 @@ def _options(job: dict[str, Any], node: dict[str, Any], own: dict[str, Any], hea
     values = {
         "node-ip-address": node["address"],
         "node-name": job["claim_id"],
-        "num-gpus": len(job["gpus"]),
+        "num-gpus": len(visible(job["gpus"])),
         "num-cpus": node["cpus"],
         "object-store-memory": node["object_store_mib"] and node["object_store_mib"] << 20,
         "resources": json.dumps({f"server:{node['server']}": 1}),

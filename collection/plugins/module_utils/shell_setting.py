@@ -6,9 +6,11 @@ import os
 
 from .caches import cache_variables
 from .errors import PoolError
+from .gpu_pinning import variables_here
 
 
-def variables(folder: str, data_root: str, programs: list[str]) -> dict[str, str]:
+def variables(folder: str, data_root: str, programs: list[str], gpus: list[str]) -> dict[str, str]:
     if not os.path.isdir(folder):
         raise PoolError(f"the folder {folder} is gone")
-    return {**cache_variables(data_root), "PATH": os.pathsep.join([*programs, os.environ.get("PATH", os.defpath)])}
+    path = os.pathsep.join([*programs, os.environ.get("PATH", os.defpath)])
+    return {**cache_variables(data_root), "PATH": path, **variables_here(gpus)}

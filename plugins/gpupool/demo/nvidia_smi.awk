@@ -40,8 +40,13 @@ function read_state(path,    line, cell, names, count, c, i) {
             card[c, "pstate"] = "P0"
             card[c, "serial"] = card[c, "fan.speed"] = card[c, "compute_cap"] = "N/A"
             card[c, "power.draw"] = card[c, "power.limit"] = card[c, "utilization.memory"] = "N/A"
+        } else if (cell[1] == "slice") {
+            i = slices[c]++
+            slice[c, i, "profile"] = cell[2]; slice[c, i, "uuid"] = cell[3]
+            slice[c, i, "total"] = cell[4]; slice[c, i, "used"] = cell[5]
         } else {
             i = processes++
+            slice_of[i] = cell[6]
             card_of[i] = c; type[i] = cell[5]
             process[i, "pid"] = cell[2]; process[i, "process_name"] = cell[3]; process[i, "used_gpu_memory"] = cell[4]
         }
@@ -111,8 +116,12 @@ function print_row(count, c, p,    i, value, row) {
     print row
 }
 
-function print_list(    c) {
-    for (c = 0; c < cards; c++) if (shown(c)) print "GPU " c ": " card[c, "name"] " (UUID: " card[c, "uuid"] ")"
+function print_list(    c, s) {
+    for (c = 0; c < cards; c++) if (shown(c)) {
+        print "GPU " c ": " card[c, "name"] " (UUID: " card[c, "uuid"] ")"
+        for (s = 0; s < slices[c]; s++)
+            printf "  MIG %-11s Device %2d: (UUID: %s)\n", slice[c, s, "profile"], s, slice[c, s, "uuid"]
+    }
 }
 
 function print_table(    c, p) {
@@ -132,6 +141,19 @@ function escaped(text) {
     return text
 }
 
+# As on real cards, a slice's GPU instance is not numbered by its index.
+function instance(s) {
+    return tag("gpu_instance_id", s == "" ? "N/A" : s + 3) tag("compute_instance_id", s == "" ? "N/A" : 0)
+}
+
+function print_slices(c,    s) {
+    print "<mig_devices>"
+    for (s = 0; s < slices[c]; s++)
+        print tag("mig_device", tag("index", s) instance(s) \
+                  tag("fb_memory_usage", tag("total", slice[c, s, "total"] " MiB") tag("used", slice[c, s, "used"] " MiB")))
+    print "</mig_devices>"
+}
+
 function print_xml(    c, p) {
     print "<?xml version=\"1.0\" ?>\n<nvidia_smi_log>"
     print tag("driver_version", driver) tag("cuda_version", cuda) tag("attached_gpus", cards)
@@ -139,6 +161,7 @@ function print_xml(    c, p) {
         print "<gpu id=\"" card[c, "pci.bus_id"] "\">"
         print tag("product_name", escaped(card[c, "name"])) tag("uuid", card[c, "uuid"])
         print tag("mig_mode", tag("current_mig", card[c, "mig.mode.current"]))
+        print_slices(c)
         print tag("fb_memory_usage", tag("total", reading(c, "memory.total")) \
                   tag("used", reading(c, "memory.used")) tag("free", reading(c, "memory.free")))
         print tag("compute_mode", card[c, "compute_mode"])
@@ -146,7 +169,7 @@ function print_xml(    c, p) {
         print tag("temperature", tag("gpu_temp", card[c, "temperature.gpu"] " C"))
         print "<processes>"
         for (p = 0; p < processes; p++) if (card_of[p] == c)
-            print tag("process_info", tag("pid", process[p, "pid"]) tag("type", type[p]) \
+            print tag("process_info", instance(slice_of[p]) tag("pid", process[p, "pid"]) tag("type", type[p]) \
                       tag("process_name", escaped(process[p, "process_name"])) \
                       tag("used_memory", process[p, "used_gpu_memory"] " MiB"))
         print "</processes>\n</gpu>"

@@ -12,6 +12,7 @@ from pathlib import Path
 DEFAULT_MODEL = "NVIDIA A100-SXM4-80GB (simulated)"
 DEFAULT_MEMORY_MIB = 81920
 
+_IDLE_SLICE_MIB = 12
 _PROGRAM = Path(__file__).with_name("nvidia_smi.awk")
 
 
@@ -21,6 +22,14 @@ class SimulatedProcess:
     name: str
     memory_mib: int
     graphics: bool
+    slice_index: int | None = None
+
+
+@dataclass(frozen=True)
+class SimulatedSlice:
+    profile: str
+    uuid: str
+    memory_mib: int
 
 
 @dataclass
@@ -32,6 +41,7 @@ class SimulatedCard:
     compute_mode: str = "Default"
     mig_mode: str = "Disabled"
     processes: list[SimulatedProcess] = field(default_factory=list)
+    slices: list[SimulatedSlice] = field(default_factory=list)
 
 
 class SimulatedGpus:
@@ -75,10 +85,19 @@ class SimulatedGpus:
         return [f"GPU-{uuid.uuid5(uuid.NAMESPACE_URL, f'{self.folder}#{index}')}" for index in range(len(self.cards))]
 
     def occupy(
-        self, index: int, memory_mib: int, pid: int | None = None, name: str | None = None, *, graphics: bool = False
+        self,
+        index: int,
+        memory_mib: int,
+        pid: int | None = None,
+        name: str | None = None,
+        *,
+        graphics: bool = False,
+        slice_index: int | None = None,
     ) -> None:
         """Use memory on a card until `vacate`. Without a pid the process is hidden, as it is from a container."""
-        self.cards[index].processes.append(SimulatedProcess(pid, name or _program_of(pid), memory_mib, graphics))
+        self.cards[index].processes.append(
+            SimulatedProcess(pid, name or _program_of(pid), memory_mib, graphics, slice_index)
+        )
         if not graphics:
             self.cards[index].utilization_percent = 97
         self.save()
@@ -87,6 +106,16 @@ class SimulatedGpus:
         self.cards[index].processes.clear()
         self.cards[index].utilization_percent = 0
         self.save()
+
+    def cut(self, index: int, profiles: Sequence[str], *, old_names: bool = False) -> list[str]:
+        """Enable MIG with slices such as "1g.10gb", and return their UUIDs. `old_names` are those before driver 470."""
+        card = self.cards[index]
+        card.mig_mode, card.slices = "Enabled", []
+        for position, profile in enumerate(profiles):
+            name = f"{self.uuids[index]}/{position + 3}/0" if old_names else uuid.uuid4()
+            card.slices.append(SimulatedSlice(profile, f"MIG-{name}", int(profile.rpartition(".")[2][:-2]) * 1000))
+        self.save()
+        return [each.uuid for each in card.slices]
 
     def set_driver(self, driver_version: str, cuda_version: str) -> None:
         self.driver_version, self.cuda_version = driver_version, cuda_version
@@ -97,10 +126,20 @@ class SimulatedGpus:
         for card, card_uuid in zip(self.cards, self.uuids, strict=True):
             used = sum(process.memory_mib for process in card.processes)
             memory = ("N/A",) * 3 if card.memory_mib is None else (card.memory_mib, used, card.memory_mib - used)
-            sensors = (card.utilization_percent, card.temperature_c)
+            sensors = ("N/A" if card.slices else card.utilization_percent, card.temperature_c)
             rows.append(("card", card_uuid, card.name, *memory, *sensors, card.compute_mode, card.mig_mode))
+            for position, each in enumerate(card.slices):
+                held = sum(process.memory_mib for process in card.processes if process.slice_index == position)
+                rows.append(("slice", each.profile, each.uuid, each.memory_mib, _IDLE_SLICE_MIB + held))
             rows += [
-                ("process", process.pid, process.name, process.memory_mib, "G" if process.graphics else "C")
+                (
+                    "process",
+                    process.pid,
+                    process.name,
+                    process.memory_mib,
+                    "G" if process.graphics else "C",
+                    "" if process.slice_index is None else process.slice_index,
+                )
                 for process in card.processes
                 if process.pid is not None
             ]

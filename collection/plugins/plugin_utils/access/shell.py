@@ -13,7 +13,6 @@ from pydantic import BaseModel, Field
 
 from ...module_utils import shell_setting
 from ...module_utils.errors import BadInput
-from ...module_utils.gpu_variables import gpu_variables
 from ..admin.targets import audit
 from ..claims.holding import own_active_claim
 from ..context import Context
@@ -66,9 +65,9 @@ def prepare_shell(
         python = prepare_environment(context, server.name, EnvironmentRequest(name=environment), claim_id)
     folder = posixpath.join(workspace, "src") if workspace else login.home
     present = login.home if context.dry_run else folder
-    variables = context.host(server).call(shell_setting.variables, present, login.data_root, python.bin)
     gpus = claim.gpus if claim else []
-    variables |= python.variables | (workspace_variables(workspace) if workspace else {}) | gpu_variables(gpus)
+    variables = context.host(server).call(shell_setting.variables, present, login.data_root, python.bin, gpus)
+    variables |= python.variables | (workspace_variables(workspace) if workspace else {})
     warning = f"you hold no GPU here, so programs see none; claim one with: gpupool claim {server.name} --task TEXT"
     return Shell(
         server=server.name,

@@ -47,7 +47,8 @@ def groups_of(status: dict[str, Any]) -> list[str]:
     flags = {
         "online": status["online"],
         "offline": not status["online"],
-        "idle": status["online"] and not (status["error"] or in_use),
+        "idle": status["online"] and not (status["error"] or in_use or status.get("lockdown")),
+        "cpu_only": status["online"] and not (status["error"] or status["gpus"]),
         "claimed": status["claims"],
         "expiring": status["is_server_expiring_soon"],
         # A status that an earlier release cached has neither.

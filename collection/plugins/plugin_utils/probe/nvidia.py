@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils.probe_nvidia import IDLE_MEMORY_MIB, LOST_CARD
+from .mig import slices_of
 from .nvidia_formats import CardReading, Cells, read_gpu_csv, read_process_csv, read_xml
 from .observation import Gpu, GpuProcess, Hardware
 from .untrusted import label, mapping, mappings, number, printable, text
@@ -49,7 +50,9 @@ def parse_nvidia(raw: object, local_processes: object) -> Hardware:
         for each in mappings(report.get("answers"))
     ]
     readings = _readings(answers)
-    gpus = [_judge(reading, mapping(local_processes)) for reading in readings] + _lost_cards(answers)
+    listing = "\n".join(answer.stdout for answer in answers if answer.query == "list" and answer.status is not None)
+    gpus = [gpu for each in readings for gpu in _claimable(each, listing, mapping(local_processes))]
+    gpus += _lost_cards(answers)
     return Hardware(
         gpus=sorted(gpus, key=lambda gpu: (gpu.index is None, gpu.index or 0)),
         gpu_error=_error(report, answers, bool(readings)),
@@ -87,6 +90,15 @@ def _is_process_listing(answer: _Answer) -> bool:
     return answer.query == "apps" and (answer.status == 0 or bool(answer.lost_cards))
 
 
+def _claimable(reading: CardReading, listing: str, local_processes: dict[str, Any]) -> list[Gpu]:
+    """The card, or in its place its MIG slices."""
+    card = _judge(reading, local_processes)
+    if reading.cells.get("mig.mode.current", "").lower() != "enabled":
+        return [card]
+    uncut = card.model_copy(update={"fault": card.fault or "MIG is enabled, and it lists no slices"})
+    return slices_of(card, reading, listing) or [uncut]
+
+
 def _judge(reading: CardReading, local_processes: dict[str, Any]) -> Gpu:
     cells = reading.cells
     uuid = cells["uuid"] if _UUID.fullmatch(cells["uuid"]) else None
@@ -122,8 +134,6 @@ def _fault(cells: Cells) -> str | None:
             return f"the driver says: {cell.strip('[]')}"
     if cells.get("compute_mode", "").lower() == "prohibited":
         return "its compute mode is Prohibited"
-    if cells.get("mig.mode.current", "").lower() == "enabled":
-        return "MIG is enabled, and slices cannot be claimed"
     return None
 
 

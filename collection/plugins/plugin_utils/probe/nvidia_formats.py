@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
 _XML_PATHS = {
@@ -15,6 +15,10 @@ _XML_PATHS = {
     "compute_mode": "compute_mode",
     "mig.mode.current": "mig_mode/current_mig",
 }
+_SLICE_PATHS = {
+    **{name: name for name in ("index", "gpu_instance_id", "compute_instance_id")},
+    **{name: _XML_PATHS[name] for name in ("memory.total", "memory.used")},
+}
 _SPELLINGS = {"used_gpu_memory": "used_memory"}
 
 Cells = dict[str, str]
@@ -24,6 +28,7 @@ Cells = dict[str, str]
 class CardReading:
     cells: Cells
     processes: list[Cells] | None = None  # None where the driver gave no list, which is not an empty one
+    slices: list[Cells] = field(default_factory=list)
 
 
 def read_gpu_csv(output: str) -> list[CardReading]:
@@ -45,12 +50,17 @@ def read_xml(output: str, first_index: int = 0) -> list[CardReading]:
     driver = root.findtext("driver_version", "")
     return [
         CardReading(
-            {field: gpu.findtext(path, "").strip() for field, path in _XML_PATHS.items()}
+            _cells(gpu, _XML_PATHS)
             | {"index": str(index), "driver_version": driver},  # the minor number is not the index
             _read_xml_processes(gpu.find("processes")),
+            [_cells(each, _SLICE_PATHS) for each in gpu.findall("mig_devices/mig_device")],
         )
         for index, gpu in enumerate(root.findall("gpu"), first_index)
     ]
+
+
+def _cells(element: ElementTree.Element, paths: dict[str, str]) -> Cells:
+    return {name: element.findtext(path, "").strip() for name, path in paths.items()}
 
 
 def _read_xml_processes(listing: ElementTree.Element | None) -> list[Cells] | None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from pydantic import BaseModel, Field
 
+from ...module_utils.gpu_variables import cuda_name
+
 
 class GpuProcess(BaseModel):
-    pid: int | None = Field(default=None, description="As nvidia-smi gives it; from a container, often not a local one")
+    pid: int | None = Field(default=None, description="As the driver gives it; from a container, often not a local one")
     name: str
     memory_mib: int | None = None
     owner: str | None = Field(default=None, description="Known only where the PID is shown to be a local process")
@@ -23,6 +25,24 @@ class Gpu(BaseModel):
     processes: list[GpuProcess] = Field(default_factory=list)
     fault: str | None = Field(default=None, description="Why nothing may be placed on this card")
     busy: bool = Field(default=True, description="In use, or not known to be free")
+    parent_uuid: str | None = Field(default=None, description="Set on a MIG slice: its card, whose `index` it has")
+    slice_index: int | None = Field(default=None, description="A MIG slice's number within its card")
+    runtime_index: int | None = Field(default=None, description="An AMD card's place in ROCR_VISIBLE_DEVICES")
+
+    @property
+    def label(self) -> str:
+        """How people point at it: 2, or 2.1 for a slice."""
+        card = "?" if self.index is None else str(self.index)
+        return card if self.slice_index is None else f"{card}.{self.slice_index}"
+
+    @property
+    def references(self) -> set[str]:
+        """What names it in a list of GPUs. A card's index or UUID stands for all its slices."""
+        return {
+            each
+            for each in (self.uuid, cuda_name(self.uuid or ""), self.parent_uuid, str(self.index), self.label)
+            if each
+        }
 
 
 class Hardware(BaseModel):

@@ -200,7 +200,7 @@ def _contact_if_needed(context: Context, spec: ServerSpec) -> Enrolment | None:
 def _unknown_gpus(context: Context, server: Server) -> list[str]:
     """Only a warning: the card may be off the bus just now."""
     seen = last_observed(context, server).hardware.gpus
-    known = {name for gpu in seen for name in (gpu.uuid, str(gpu.index))}
+    known = {name for gpu in seen for name in gpu.references}
     return [
         f"{server.name} had no GPU {name} when last seen" for name in server.excluded_gpus if seen and name not in known
     ]
