@@ -18,7 +18,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _SOURCES = Path(dispatch.__file__).parent
-_SIBLING_IMPORT = re.compile(r"^ *from \.(\w*) import (.+)$", re.MULTILINE)
+_SIBLING_IMPORT = re.compile(r"^ *from \.(\w*) import ([^#\n]+)", re.MULTILINE)
 
 # Code and arguments travel on stdin: nothing is left on the host, and nothing shows in a process list.
 _READ_STDIN = "import sys,json;gpupool=json.load(sys.stdin.buffer);exec(gpupool.pop(0))"
