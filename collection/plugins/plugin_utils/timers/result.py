@@ -49,6 +49,7 @@ class TickResult(BaseModel):
     claimed: list[ClaimView] = Field(default_factory=list, description="Reservations whose start has come")
     retired: list[str] = Field(default_factory=list)
     deferred: list[str] = Field(default_factory=list, description="Servers on which another tick is at work")
+    alerts: list[str] = Field(default_factory=list, description="A line for each that fired, cleared or was sent")
     warnings: list[str] = Field(default_factory=list)
     failures: list[Failure] = Field(default_factory=list, description="Each leaves work at risk")
 
@@ -67,6 +68,7 @@ class TickResult(BaseModel):
             *(f"{each.server}: released {each.id}, {each.task!r} of {each.agent}" for each in self.released),
             *(f"{each.server}: claimed {each.id}, {each.task!r}, for {each.agent}" for each in self.claimed),
             *(f"{each}: retired" for each in self.retired),
+            *self.alerts,
         ]
 
     def add(self, other: TickResult) -> None:

@@ -24,6 +24,7 @@ _LEFT_OUT = {
     **{table: table for table in ("targets", "mirrors", "proxies", "quotas", "queues", "reservations")},
     "shared_paths": "shared paths",
     "ray_clusters": "Ray clusters",
+    "alert_rules": "alerts",
 }
 
 
