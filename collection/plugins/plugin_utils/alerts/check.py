@@ -84,7 +84,7 @@ def _check(context: Context, statuses: Sequence[ServerStatus], tick: TickResult 
     for look in looks if any(rule.watch("failed_backup") for rule in rules) else []:
         if look.status.online:
             seen = observation_of(context, look)
-            protections[look.server.id] = seen and (seen.guard.failures if seen.guard else [])
+            protections[look.server.id] = None if seen is None else seen.guard.failures if seen.guard else []
     asked: dict[tuple[str | None, ...], tuple[str, Server | None, str | None, Run | None]] = {}
     advice: dict[tuple[str | None, ...], list[Hit]] = {}
 

@@ -42,7 +42,7 @@ def deliver(context: Context, warnings: list[str]) -> list[Delivery]:
     waiting = {(row["rule_id"], row["recipient_id"]) for row in state.rows(Message)}
     lines = [(rule, each) for rule in state.all(AlertRule) for each in rule.recipients if (rule.id, each.id) in waiting]
     with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        done = workers.map(lambda line: _deliver_to(context, *line, warnings), lines)
+        done = workers.map(lambda line: _deliver_to(context, line[0], line[1], warnings), lines)
         return [delivery for deliveries in done for delivery in deliveries]
 
 

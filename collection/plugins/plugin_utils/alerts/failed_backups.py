@@ -23,17 +23,18 @@ _SAVING_STEPS = ("evacuating", "backing up", "following its protection", "indexi
 
 
 @contextmanager
-def noting_failure(context: Context, server: Server, workspace: str) -> Iterator[None]:
+def noting_failure(context: Context, server: Server, workspace: str, target_was_typed: bool = False) -> Iterator[None]:
+    """A target that was mistyped just now is no failure of the pool. A standing one that is unusable is."""
+
     def note(error: str | None) -> None:
         with suppress(PoolError):  # The backup's own outcome is what its caller needs.
             context.change(lambda transaction: _note(transaction, server, "workspace", workspace, error, context.now()))
 
     try:
         yield
-    except (BadInput, Held):
-        raise
     except (PoolError, OSError) as error:
-        note(str(error))
+        if not (isinstance(error, Held) or (target_was_typed and isinstance(error, BadInput))):
+            note(str(error))
         raise
     note(None)
 

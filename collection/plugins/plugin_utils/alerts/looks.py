@@ -11,6 +11,7 @@ from ..history.idle import idle_since
 from ..hosts.openssh import LoginRefused
 from ..memory.records import Server
 from ..memory.tables import Tables
+from ..power.records import is_down_on_purpose
 from ..status.observe import Observation, last_observed, observe
 from ..status.views import ServerStatus
 from .conditions import Look
@@ -60,6 +61,7 @@ def _confirm_silence(context: Context, state: Tables, silent: list[Look], warnin
         look
         for look in silent
         if any(rule.covers(look.server) and (rule.id, look.server.id) not in firing for rule in rules)
+        and not is_down_on_purpose(state, look.server, context.now())
     ]
 
     def ask_again(look: Look) -> None:

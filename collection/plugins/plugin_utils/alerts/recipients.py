@@ -117,8 +117,8 @@ def _read_file(path: Path) -> str:
         if not path.is_file():
             raise NoUrl(f"there is no file {path}")
         with path.open("rb") as file:
-            data = file.read(2 * _LONGEST_URL + 4)
-        return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+            data = file.read(4 * _LONGEST_URL)
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise NoUrl(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

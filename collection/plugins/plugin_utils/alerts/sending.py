@@ -16,10 +16,7 @@ _TYPES = {"firing": "warning", "cleared": "success", "test": "info"}
 
 def split_urls(text: str) -> list[str]:
     """As Apprise does: at a space, comma or semicolon before the next scheme."""
-    _apprise()
-    from apprise.utils.parse import parse_urls
-
-    return list(parse_urls(text.strip())) or [text]
+    return list(_apprise().utils.parse.parse_urls(text.strip())) or [text]
 
 
 def check_url(url: str) -> str:

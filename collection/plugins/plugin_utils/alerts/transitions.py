@@ -153,7 +153,8 @@ def _why_unwatched(rule: AlertRule, alert: Alert, server: Server) -> str | None:
     if not (rule.covers(server) and rule.watch(alert.when)):
         return f"The rule no longer watches {alert.when} on {server.name}"
     if not server.enabled and alert.when != "failed_backup":
-        return f"{server.name} {'has expired' if server.retired_at else 'was disabled'}, and is no longer watched"
+        ended = "has expired" if server.retired_at else "was shut down" if server.shut_down_at else "was disabled"
+        return f"{server.name} {ended}, and is no longer watched"
     return None
 
 

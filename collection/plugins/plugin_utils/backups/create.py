@@ -95,7 +95,7 @@ def backup_workspace(
     server = context.server(server_name)
     workspace = posixpath.normpath(posixpath.join(context.login(server).data_root, "projects", workspace))
     extra = (labels or Labels()).as_item()
-    with noting_failure(context, server, workspace):
+    with noting_failure(context, server, workspace, target_was_typed=bool(to)):
         return _backup_workspace(context, server, workspace, to, scope, extra, preferred, series, keep)
 
 
