@@ -7,8 +7,10 @@ import time
 from typing import Any
 
 from .errors import Held, PoolError
+from .gpu_variables import SLICE
 from .lease_shares import clear, counts, empty_seat, has_sat, leave, mark, sit
 from .lease_slots import MOST_SHARES, SEAT, Slots, locked
+from .lockdown_hold import refuse_new_work
 from .locks import try_lock, unlock
 
 # A run's lease lapses when neither a job nor its set-up has shown life for this long.
@@ -38,6 +40,8 @@ def blocked(lease: dict[str, Any], present: list[str], busy: list[str], used_mib
     working = lease["job_running"] or in_use(lease, busy, used_mib)
     # Containers on one machine can share a lease folder without sharing its GPUs.
     elsewhere = set(present or [HOST_SLOT]).isdisjoint(slots)
+    if elsewhere and lease["whole"]:  # Recutting gives every slice a new name.
+        elsewhere = not all(any(name.startswith(SLICE) for name in names) for names in (slots, present))
     if lease["lapsed"] or elsewhere or (_is_overdue(lease) and not working):
         return []
     return slots + present if lease["whole"] else slots
@@ -61,6 +65,7 @@ def take(
         found = _look(slots)
         if _find(found, terms["id"]):
             return found
+        refuse_new_work()
         if time.time() > not_after:  # Its controller has given up on this request.
             raise PoolError("the claim reached the host too late and was not taken")
         rivals = [lease for lease in found["leases"] if not (terms.get("share_mib") and "seat" in lease)]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from typing import Any
 
-from . import guard_state, job_control, leases, probe
+from . import guard_state, job_control, leases, lockdown_hold, probe
 from .errors import PoolError
 
 
@@ -15,6 +16,7 @@ def survey(
     """`workspaces` maps the ids of the jobs to look at to their workspace."""
     found: dict[str, Any] = {"probe": probe.collect(data_root, gpu_timeout), "jobs": {}}
     found["guard"] = guard_state.status(guard_folder)
+    found["lockdown"], found["is_root"] = lockdown_hold.read(), os.geteuid() == 0
     try:
         found["leases"] = leases.look(lease_dir)
     except PoolError as error:

@@ -87,11 +87,12 @@ def _pitfall(pitfall: PitfallView) -> str:
 
 def _server_row(server: ServerStatus) -> list[object]:
     state = ("offline", "red") if not server.online else ("degraded", "yellow") if server.error else ("online", "green")
+    state = ("locked down", "red") if server.lockdown else state
     remaining = server.server_remaining_minutes
     return [
         (server.name, "bold"),
         state if server.enabled else ("retired" if server.retired_at else "disabled", "dim"),
-        f"{server.free_gpus} of {len(server.gpus)}" if server.gpus or (server.online and not server.error) else "?",
+        f"{server.free_gpus} of {len(server.gpus)}" if server.gpus else "CPU only" if state[0] == "online" else "?",
         f"{server.cpu_cores:g}" if server.cpu_cores else "?",
         _gib_pair(server.ram_available_mib, server.ram_total_mib, 0),
         "?" if server.disk_free_gib is None else f"{server.disk_free_gib:.0f} GiB",
@@ -115,13 +116,15 @@ def _gpu_row(server: ServerStatus, gpu: GpuView) -> list[object]:
         use = (f"{claim.agent}: {claim.task}" + (f"; {users}" if users else ""), "cyan")
     elif gpu.busy:
         use = (f"busy: {users or 'owner unknown'}", "yellow")
+    elif server.lockdown:
+        use = ("locked down", "red")
     elif reserved := next((each for each in server.reservations if each.whole or gpu.uuid in each.gpus), None):
         until = f"free until {reserved.starts_at.astimezone():%Y-%m-%d %H:%M}, then " if gpu.free else ""
         use = (f"{until}reserved by {reserved.agent}: {reserved.task}", "green" if gpu.free else "cyan")
     else:
         use = ("free", "green") if gpu.free else ("unavailable", "yellow")
     return [
-        f"{server.name}:{'?' if gpu.index is None else gpu.index}",
+        f"{server.name}:{gpu.label}",
         (gpu.name or "?").removeprefix("NVIDIA "),
         _gib_pair(gpu.memory_used_mib, gpu.memory_total_mib, 1),
         "?" if gpu.utilization_percent is None else f"{gpu.utilization_percent}%",
@@ -133,6 +136,8 @@ def _gpu_row(server: ServerStatus, gpu: GpuView) -> list[object]:
 def _details(server: ServerStatus, cached: bool) -> Iterator[str]:
     if cached and server.observed_at:
         yield f"seen: {server.observed_at.astimezone():%Y-%m-%d %H:%M:%S}"
+    if server.lockdown:
+        yield server.lockdown.summary()
     if server.error:
         yield f"error: {server.error}"
     if server.ssh:
@@ -141,6 +146,8 @@ def _details(server: ServerStatus, cached: bool) -> Iterator[str]:
         yield _PROTECTION[server.protection].format(server.name)
     for claim in server.claims:
         yield f"claim {claim.id}: {describe_claim(claim)}"
+        if claim.missing_gpus:
+            yield f"  {claim.loss()}"
     for reservation in server.reservations:
         yield f"reservation {reservation.id}: {describe_reservation(reservation)}"
     for run in server.runs:

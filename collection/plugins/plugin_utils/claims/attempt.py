@@ -14,7 +14,7 @@ from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..planning.survey import other_claim
 from ..quotas import admission
-from ..status.observe import Ledger, Observation
+from ..status.observe import Ledger, Observation, observe
 from ..status.reconcile import TAKE_WITHIN, confirmed, ended, lease_terms, record_claim
 from .holding import set_countdown
 from .placement import Option
@@ -76,6 +76,8 @@ class Attempt:
             raise Unreachable(
                 f"{error}. The claim {intent.id} may have been taken: repeat the command or run `gpupool status`"
             ) from error
+        except Held:  # It has been locked down since the look.
+            seen.lockdown = observe(context, [server], [])[server.id].lockdown
         except PoolError as error:
             seen.ledger, seen.error = None, str(error).removeprefix(f"{server.name}: ")
         lease = seen.ledger and seen.ledger.find(intent.id)

@@ -85,13 +85,13 @@ def as_if_taken(
 
 
 def could_ever_fit(request: ClaimRequest, server: ServerStatus, now: datetime) -> bool:
-    """Whether it would fit if nothing were claimed, reserved, busy or draining. Hardware that is not known might."""
+    """Whether it would fit if nothing were claimed, reserved, busy, draining or locked. Unknown hardware might."""
     return why_never(request, server, now) is None
 
 
 def why_never(request: ClaimRequest, server: ServerStatus, now: datetime) -> str | None:
     gpus = [_vacated(gpu) for gpu in server.gpus]
-    emptied = {"gpus": gpus, "free_gpus": 0, "claims": [], "reservations": []}
+    emptied = {"gpus": gpus, "free_gpus": 0, "claims": [], "reservations": [], "lockdown": None}
     idle = server.model_copy(update={**emptied, "draining": False, "disk_free_gib": server.disk_total_gib})
     layout = plan([_as_task(request, [idle])], [idle], now, {})
     if layout.seats or layout.rooms[0].closed == "unreachable":

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from ...module_utils.errors import BadInput
 from ..names import check_text
 from ..quantities import parse_mib
 from ..status.filters import Filter
+from ..status.observe import Observation
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,18 @@ class ClaimRequest:
         return self.among is None or name in self.among
 
     def has_size_of(self, whole: bool, gpus: list[str]) -> bool:
+        if whole and not gpus and not self._asks_for_gpus:
+            return True
         return whole == self.whole and (whole or len(gpus) == self.count)
+
+    def fitted_to(self, seen: Iterable[Observation]) -> ClaimRequest:
+        """Where every server to choose from is known to have no GPU, a request that names none is for a server."""
+        has_none = all(each.online and not each.error and not each.hardware.gpus for each in seen)
+        return replace(self, whole=True) if has_none and not self._asks_for_gpus else self
+
+    @property
+    def _asks_for_gpus(self) -> bool:
+        return bool(self.gpus or self.share_mib or self.wanted.gpu_model or self.wanted.min_gpu_memory_mib)
 
 
 def parse_share(size: str | float | None) -> int | None:

@@ -69,6 +69,7 @@ def reserve(
     if why := admission.never_allowed(state, context.agent, request, request.server):
         raise Held(why)
     _, seen = observe_and_reconcile(context, state, servers)
+    request = request.fitted_to(seen.values())
 
     def edit(transaction: Transaction) -> ReservationChange:
         twin = _repeated(transaction, context, request, start)

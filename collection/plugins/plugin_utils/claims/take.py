@@ -8,6 +8,7 @@ from datetime import timedelta
 from pydantic import Field
 
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
+from ...module_utils.gpu_variables import gpu_variables
 from ..context import Context
 from ..knowledge.views import Knowledge, PitfallView
 from ..memory.expiry import expiry_warnings
@@ -37,6 +38,7 @@ class ClaimResult(ClaimView):
     reason: str = Field(default="", description="Why this server")
     rejections: dict[str, str] = Field(default_factory=dict, description="Why not each other one")
     gpu_indexes: list[int | None] = Field(default_factory=list)
+    variables: dict[str, str] = Field(default_factory=dict, description="What keeps a program to its GPUs")
     ssh_command: str | None = None
     pitfalls: list[PitfallView] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
@@ -103,6 +105,7 @@ def _claim(
 ) -> ClaimResult:
     servers = candidates(context, request, state)
     state, observations = (state, seen) if seen else observe_and_reconcile(context, state, servers)
+    request = request.fitted_to(observations[server.id] for server in servers)
     attempt = Attempt(context, request, {server.id: server for server in servers}, observations, on_intent, redeemed)
     knowledge = Knowledge(context.knowledge())
 
@@ -190,11 +193,14 @@ def _result(
         warnings.append(f"the countdown is unchanged; for more time: gpupool extend {held.id} --for DURATION")
     if not outlives(status, request) or status.is_server_expiring_soon:
         warnings.append(f"{server.name} expires in {spell_minutes(status.server_remaining_minutes)}")
+    warnings += [each.loss() for each in status.claims if each.id == held.id and each.missing_gpus]
     indexes = {gpu.uuid: gpu.index for gpu in status.gpus}
+    places = {gpu.uuid: gpu.runtime_index for gpu in status.gpus if gpu.uuid and gpu.runtime_index is not None}
     return ClaimResult(
         **dict(describe_claim(held, server, context.now())) | {"stop_when_overdue": held.stop_when_overdue},
         changed=changed,
         gpu_indexes=[indexes.get(uuid) for uuid in held.gpus],
+        variables=gpu_variables(held.gpus, places) if held.gpus else {},
         ssh_command=status.ssh_command,
         pitfalls=status.pitfalls,
         warnings=warnings,

@@ -64,7 +64,7 @@ def _try(context: Context, request: ClaimRequest, intents: list[str]) -> take.Cl
         try:
             return take.claim(context, request, intents.append, seen)
         except (Held, Unreachable) as error:
-            _refuse_the_hopeless(context, request, servers, seen)
+            _refuse_the_hopeless(context, request.fitted_to(seen.values()), servers, seen)
             return str(error)
     except (Busy, Unreachable) as error:  # The memory's lock, or its host.
         return str(error)

@@ -70,6 +70,8 @@ def spell_cause(layout: Layout, need: Need, room: Room, cause: Cause) -> str:
     match cause:
         case "disabled":
             return f"it is disabled; enable it with: gpupool server set {server.name} --enable"
+        case "locked" if server.lockdown:
+            return f"it is {server.lockdown.summary()}"
         case "draining":
             return f"it is being drained; end that with: gpupool server set {server.name} --no-drain"
         case "slurm":
@@ -123,7 +125,7 @@ def spell_window(reservation: ReservationView) -> str:
 
 
 def _spell_cards(held: ClaimView | ReservationView, gpus: list[GpuView]) -> str:
-    indexes = ",".join(str(gpu.index) for gpu in gpus if gpu.uuid in held.gpus)
+    indexes = ",".join(gpu.label for gpu in gpus if gpu.uuid in held.gpus)
     return "the whole server" if held.whole else f"GPU {indexes}" if indexes else ", ".join(held.gpus)
 
 
@@ -152,8 +154,10 @@ def _too_few_cards(need: Need, room: Room) -> str:
         elif need.share_mib and gpu.uuid in unexplained and (gpu.free or gpu.shares):
             reasons.append(_why_no_share(gpu))
     for tenant, cards in room.tenants.items():
-        if indexes := ",".join(str(gpu.index) for gpu in cards if gpu.uuid in fitting and gpu.free):
+        if indexes := ",".join(gpu.label for gpu in cards if gpu.uuid in fitting and gpu.free):
             reasons.append(f"this plan gives GPU {indexes} to {tenant.task.name!r}")
+    if any(gpu.parent_uuid and gpu.uuid not in fitting for gpu in room.pooled) and room.cards_needed(need) > 1:
+        reasons.append("its MIG slices are claimed one at a time, since a process can use only one")
     if need.share_mib:
         return "; ".join([f"no GPU has {spell_mib(need.share_mib)} to share", *reasons])
     return "; ".join([f"{len(unexplained & room.free)} free of the {room.cards_needed(need)} needed", *reasons])
@@ -161,21 +165,21 @@ def _too_few_cards(need: Need, room: Room) -> str:
 
 def _why_no_share(gpu: GpuView) -> str:
     if gpu.memory_total_mib is None or gpu.memory_used_mib is None:
-        return f"GPU {gpu.index} does not report its memory, so it cannot be shared"
+        return f"GPU {gpu.label} does not report its memory, so it cannot be shared"
     if len(gpu.shares) >= MOST_SHARES:
-        return f"GPU {gpu.index} has {MOST_SHARES} shares, which is the limit"
-    return f"GPU {gpu.index} has {spell_mib(gpu.shareable_mib)} that is neither promised nor in use"
+        return f"GPU {gpu.label} has {MOST_SHARES} shares, which is the limit"
+    return f"GPU {gpu.label} has {spell_mib(gpu.shareable_mib)} that is neither promised nor in use"
 
 
 def _why_not(gpu: GpuView) -> str:
     if gpu.excluded:
-        return f"GPU {gpu.index} is kept out of the pool"
+        return f"GPU {gpu.label} is kept out of the pool"
     if gpu.fault:
-        return f"GPU {gpu.index} is unusable: {gpu.fault}"
+        return f"GPU {gpu.label} is unusable: {gpu.fault}"
     if not gpu.busy:
-        return f"GPU {gpu.index} is kept for other work"
+        return f"GPU {gpu.label} is kept for other work"
     owners = ", ".join(sorted({process.owner for process in gpu.processes if process.owner})) or "an unknown owner"
-    return f"GPU {gpu.index} is in use by {owners} without a claim ({gpu.memory_used_mib or 'unknown'} MiB)"
+    return f"GPU {gpu.label} is in use by {owners} without a claim ({gpu.memory_used_mib or 'unknown'} MiB)"
 
 
 def _too_little(need: Need, room: Room, cause: Cause) -> str:

@@ -14,7 +14,7 @@ from .task import WHOLE, Need
 
 Cause = Literal[
     "disabled", "draining", "slurm", "expired", "unreachable", "stale", "not_named", "tags", "expires", "hardware",
-    "dataset", "gpus", "ram", "cores", "disk",
+    "locked", "dataset", "gpus", "ram", "cores", "disk",
 ]  # fmt: skip
 
 
@@ -123,7 +123,9 @@ class Room:
             return offer
 
     def suitable(self, need: Need) -> list[GpuView]:
-        return [gpu for gpu in self.pooled if need.count == WHOLE or need.kinds & self._kind[gpu.uuid]]
+        cards = [gpu for gpu in self.pooled if need.count == WHOLE or need.kinds & self._kind[gpu.uuid]]
+        # A process can use only one MIG slice, so several GPUs are whole cards.
+        return [gpu for gpu in cards if not gpu.parent_uuid] if 1 < need.count < WHOLE else cards
 
     def reservations_met(self, need: Need) -> list[ReservationView]:
         """Those that start before the task would end."""
@@ -215,6 +217,8 @@ class Room:
 def _why_closed(status: ServerStatus, now: datetime, max_age: timedelta | None) -> Cause | None:
     if not status.enabled:
         return "disabled"
+    if status.lockdown:
+        return "locked"
     if status.engine == "slurm":
         return "slurm"
     if status.draining:

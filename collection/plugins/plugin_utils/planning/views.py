@@ -19,7 +19,10 @@ from .waiting import Waiting
 # A bigger plan gives each server's reason only for the tasks that are asked about.
 _MOST_PAIRS_EXPLAINED = 2000
 _CAUSES: dict[Cause, str] = {
+    "locked": "locked down",
     "disabled": "disabled",
+    "draining": "draining",
+    "slurm": "run by Slurm",
     "expired": "expired",
     "unreachable": "not answering",
     "stale": "not seen lately",

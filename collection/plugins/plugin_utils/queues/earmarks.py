@@ -55,7 +55,9 @@ class Earmarks:
         suitable = [
             gpu
             for gpu in server.gpus
-            if not (gpu.excluded or gpu.fault) and (request.whole or request.wanted.admits_gpu(gpu))
+            if not (gpu.excluded or gpu.fault)
+            and (request.whole or request.wanted.admits_gpu(gpu))
+            and (request.whole or request.count == 1 or not gpu.parent_uuid)
         ]
         waits = sorted(
             (not gpu.free, wait, str(gpu.uuid))

@@ -52,9 +52,14 @@ def look_ahead(context: Context, also: Collection[str | None] = (), new: Run | N
     state = context.state()
     if new:
         state.put(new)
+    return outlook_from(context, state, seen)
+
+
+def outlook_from(context: Context, state: Tables, seen: dict[str, Observation]) -> Outlook:
+    """Contacts no server."""
     outlook = Outlook(state, seen, waiting_jobs(state))
     if outlook.jobs:
-        _decide(context, outlook, servers)
+        _decide(context, outlook, state.all(Server))
     return outlook
 
 

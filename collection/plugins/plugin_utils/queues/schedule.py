@@ -144,6 +144,8 @@ class _Round:
         refusal = self._refusal(job, server) if job.engine == "slurm" else None
         if spec_of(job).claim and server.one_job_at_a_time:
             refusal = turn_refusal(self._state, server.id, job.id)
+        if server.lockdown:
+            refusal = f"it is {server.lockdown.summary()}"
         if refusal or not server.online:
             return Decision(reason=f"{server.name}: {refusal or server.error}")
         return self._seat(job, server)
@@ -179,7 +181,7 @@ class _Round:
 
 def _may_change(server: ServerStatus) -> bool:
     """What it has is unknown now, or it is closed for a while."""
-    return server.engine == "plain" and bool(not server.online or server.error or server.draining)
+    return server.engine == "plain" and bool(not server.online or server.error or server.draining or server.lockdown)
 
 
 def _spell(against: dict[str, str], servers: list[ServerStatus]) -> str:

@@ -34,7 +34,8 @@ def describe_server(
     reservations = standing(state, now, server_id=server.id) if reserved else []
     closed = not server.enabled or remaining == 0 or server.draining or server.engine != "plain"
     for gpu in gpus:
-        if closed or any(each.starts_at <= now and (each.whole or gpu.uuid in each.gpus) for each in reservations):
+        is_reserved = any(each.starts_at <= now and (each.whole or gpu.uuid in each.gpus) for each in reservations)
+        if closed or seen.lockdown or is_reserved:
             gpu.free, gpu.shareable_mib = False, 0
     return ServerStatus(
         **server.model_dump(include={"name", "id", "enabled", "profile", "tags", "provider", "hourly_price"}),
@@ -42,6 +43,7 @@ def describe_server(
         **seen.hardware.model_dump(exclude={"gpus", "gpu_error"}),
         online=seen.online,
         error=seen.error,
+        lockdown=seen.lockdown,
         observed_at=seen.time,
         expires_at=server.expires_at,
         server_remaining_minutes=remaining,
@@ -106,12 +108,15 @@ def _claims(
                 views[lease.id] = describe_claim(claim_from_lease(lease, server, seen.time or now), server, now)
                 views[lease.id].external = all(claim.id != lease.id for claim in recorded)
             hold(views[lease.id], [slot for slot in slots if slot in lease.slots or slot not in holders])
+    if seen.online and not seen.error and not any(gpu.fault for gpu in seen.hardware.gpus):
+        for view in views.values():
+            view.missing_gpus = [uuid for uuid in view.gpus if uuid not in seen.uuids]
     return list(views.values()), holders
 
 
 def _gpu(gpu: Gpu, server: Server, holders: list[ClaimView], seen: Observation) -> GpuView:
     view = GpuView(**dict(gpu), claim_id=holders[0].id if holders else None)
-    view.excluded = gpu.uuid in server.excluded_gpus or str(gpu.index) in server.excluded_gpus
+    view.excluded = not gpu.references.isdisjoint(server.excluded_gpus)
     view.fault = gpu.fault or (seen.ledger.problems.get(gpu.uuid or "") if seen.ledger else None)
     usable = bool(gpu.uuid and seen.ledger) and not (view.fault or view.excluded)
     view.free = usable and not (view.busy or holders)

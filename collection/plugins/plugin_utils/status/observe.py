@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...module_utils import leases, survey
 from ...module_utils.errors import PoolError
 from ..context import Context
+from ..lockdown.hold import Hold
 from ..memory.records import Cause, JobState, Run, Server
 from ..probe.observation import Hardware
 from ..probe.parse import parse_probe
@@ -68,6 +69,7 @@ class Observation(BaseModel):
     # None for a job that the host does not know; a job that could not be read is left out.
     jobs: dict[str, JobStatus | None] = Field(default_factory=dict)
     guard: Guard | None = None
+    lockdown: Hold | None = None
 
     @property
     def uuids(self) -> list[str]:
@@ -137,6 +139,8 @@ def _observe(context: Context, server: Server, runs: list[Run], own_connection: 
         places = server.lease_dir, workspaces, guard_folder(login, server)
         found = host.call(survey.survey, login.data_root, context.timeout * _GPU_SHARE, *places)
         hardware = parse_probe(found["probe"])
+        if found["lockdown"] is not None and hardware.gpu_error and not found["is_root"]:
+            hardware.gpu_error = "it is locked down, so only root can read its GPUs"
         observation = Observation(
             time=context.now(),
             online=True,
@@ -145,6 +149,7 @@ def _observe(context: Context, server: Server, runs: list[Run], own_connection: 
             ledger=found.get("leases"),
             jobs=found["jobs"],
             guard=found["guard"],
+            lockdown=found["lockdown"],
         )
     except PoolError as error:
         observation = Observation(time=context.now(), error=str(error).removeprefix(f"{server.name}: "))

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from ...module_utils.lease_slots import MOST_SHARES
 from ..knowledge.views import NoteView, PitfallView
+from ..lockdown.hold import Hold
 from ..memory.records import Dataset, JobState, Profile
 from ..probe.observation import Gpu
 from .protection import ProtectionState
@@ -43,6 +44,11 @@ class ClaimView(BaseModel):
     workspace: str | None = None
     run_id: str | None = None
     external: bool = Field(default=False, description="Known from the host alone: it was made in another memory")
+    missing_gpus: list[str] = Field(default_factory=list, description="Those of `gpus` that its server no longer has")
+
+    def loss(self) -> str:
+        gone = ", ".join(self.missing_gpus)
+        return f"{self.server} no longer has {gone}, as when MIG slices are recut; release {self.id} and claim again"
 
 
 class ReservationView(BaseModel):
@@ -87,6 +93,7 @@ class ServerStatus(BaseModel):
     engine: str = "plain"
     draining: bool = False
     one_job_at_a_time: bool = False
+    lockdown: Hold | None = Field(default=None, description="Set while it is locked down")
     protection: ProtectionState | None = None
     ssh: str | None
     ssh_command: str | None
