@@ -55,7 +55,8 @@ class Supervisor:
             return self._finish({"state": "cancelled", "reason": "it was cancelled before it started"})
         adopts = adopt_orphans()
         if self.job.get("limits"):
-            from . import limit_job  # Late, so that a job without limits does not pay for compiling it.
+            # Late, so that a job without limits does not pay for compiling it.
+            from . import limit_job
 
             self._confinement = limit_job.Confinement(self.begun)
         try:
