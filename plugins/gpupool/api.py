@@ -28,6 +28,7 @@ from .api_data import DataMethods
 from .api_history import HistoryMethods
 from .api_jobs import JobMethods
 from .api_limits import LimitsMethods
+from .api_live import LiveMethods
 from .api_lockdown import LockdownMethods
 from .api_power import PowerMethods
 from .api_queues import QueueMethods
@@ -51,6 +52,7 @@ class Pool(
     BenchmarkMethods,
     HistoryMethods,
     LimitsMethods,
+    LiveMethods,
     LockdownMethods,
     PowerMethods,
 ):
