@@ -35,8 +35,10 @@ def test_a_servers_limit_holds_each_job_to_its_cores_and_cards(lab, user):
     with pytest.raises(gpupool.PoolError, match="limits a job to 1 GPU"):
         pool.submit(["true"], gpus=2)
     assert pool.jobs() == []
+    user.enrol(lab.host("open"))
+    assert pool.submit(["true"], gpus=2).server == "open"
 
-    job = pool.submit(wrap=f"{OPENS}; echo done; exec sleep 600", max_ram="200MiB", max_cores=4)
+    job = pool.submit(wrap=f"{OPENS}; echo done; exec sleep 600", server="box", max_ram="200MiB", max_cores=4)
     assert [(each.resource, each.limit, each.enforced) for each in job.limits] == [
         ("ram_mib", 200, True),
         ("cores", 0.5, True),
@@ -51,7 +53,7 @@ def test_a_servers_limit_holds_each_job_to_its_cores_and_cards(lab, user):
     assert host.run(JOB_CGROUPS).stdout == ""
 
     assert pool.remove_limit("box", each_job=True).changed
-    assert pool.submit(["true"], gpus=2).limits == []
+    assert pool.submit(["true"], server="box", gpus=2).limits == []
 
 
 def test_without_root_a_job_is_only_watched(lab, user):

@@ -48,7 +48,10 @@ def test_systemd_reads_the_drop_ins_as_meant_and_only_the_kernel_is_believed(und
     def as_systemd_sees(uid):
         verify = f"systemd-analyze verify --man=no user-{uid}.slice 2>&1"
         assert "gpupool" not in host.run(verify).stdout
-        return {line.strip() for line in host.run(f"SYSTEMD_LOG_LEVEL=debug {verify}").stdout.splitlines()}
+        return {
+            line.partition(" (")[0].strip()
+            for line in host.run(f"SYSTEMD_LOG_LEVEL=debug {verify}").stdout.splitlines()
+        }
 
     assert {f"MemoryMax: {1024 * MIB}", "MemorySwapMax: 0", "CPUQuotaPerSecSec: 2.500000s"} <= as_systemd_sees(
         uid_of("bob")

@@ -129,7 +129,7 @@ def test_without_root_a_user_is_only_watched_until_root_enforces_it(lab, user):
     host.run("rm /etc/sudoers.d/bob")
     job = pool.wait(pool.submit(takes(300), max_ram="100MiB", max_cores=2), backup=False)
     assert (job.cause, job.limits[0].enforced) == ("out_of_memory", True)
-    assert job.limits[1].why == "a lower limit of 1 cores applies"
+    assert job.limits[1].why == "a lower limit of 1 core applies"
     with pytest.raises(gpupool.PoolError, match="needs root"):
         pool.remove_limit("box", user="bob")
 

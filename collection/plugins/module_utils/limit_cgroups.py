@@ -139,7 +139,7 @@ def _may_swap(tree: Tree, folder: str, wanted: float) -> bool:
 
 def spelled(tree: Tree, amount: float) -> str:
     if tree.controller == "cpu":
-        return f"{amount:g} cores"
+        return f"{amount:g} core{'' if amount == 1 else 's'}"
     return f"{amount / (1 << 30):.1f} GiB" if amount >= 1 << 30 else f"{int(amount) >> 20} MiB"
 
 

@@ -35,6 +35,13 @@ def find_devices() -> Devices:
     return devices
 
 
+def refreshed(known: Devices) -> Devices:
+    """A reboot can renumber the cards. One that is not seen, as from a login that is itself limited, stays known."""
+    found = find_devices()
+    taken = {device["path"] for device in found.values()}
+    return {**{uuid: device for uuid, device in known.items() if device["path"] not in taken}, **found}
+
+
 def unknown_devices(devices: Devices, allowed: Sequence[str]) -> dict[str, Any] | None:
     if devices and set(allowed) <= set(devices):
         return None

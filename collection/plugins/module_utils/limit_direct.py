@@ -73,9 +73,12 @@ def prepare(
     return entrances
 
 
-def gather(tree: Tree, leaf: str, pids: list[int]) -> int:
-    """A process that Slurm, a container or anything else has confined stays there, since moving it would free it."""
-    unconfined = {tree.mount, tree.folder_of(1), tree.folder_of("self")} - {leaf}
+def gather(tree: Tree, leaf: str, pids: list[int], beside: int | str = "self") -> int:
+    """A process that Slurm, a container or anything else has confined stays there, since moving it would free it.
+
+    `beside` is a process in the cgroup where logins start.
+    """
+    unconfined = {tree.mount, tree.folder_of(1), tree.folder_of(beside)} - {leaf}
     moved = 0
     for pid in pids:
         with suppress(OSError):

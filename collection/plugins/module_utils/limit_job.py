@@ -41,7 +41,11 @@ class Confinement:
         # What goes before the job's command.
         self.prefix: list[str] = []
         for resource in self._amounts:
-            if found := self._hindrance(resource):
+            try:
+                found = self._hindrance(resource)
+            except OSError as error:
+                found = advisory(refusal(error))
+            if found:
                 self.verdicts[resource] = found
         wanted = {resource: amount for resource, amount in self._amounts.items() if resource not in self.verdicts}
         if wanted and has_systemd():

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 
 from .files import replace_file
+from .job_state import kernel_text
 from .limit_cgroups import has_systemd, trees
 from .limit_direct import gather, prepare
 from .limit_policy import FOLDER, Accounts, place, read_policy, uid_of
@@ -24,8 +25,9 @@ def on_login() -> None:
         return
     policy, uid = read_policy(), uid_of(os.environ["PAM_USER"])
     if uid and (amounts := Accounts(policy["limits"]).amounts(uid)):
+        listener = kernel_text(f"/proc/{os.getppid()}/stat").rpartition(")")[2].split()[1]
         for tree, leaf in prepare(trees(), uid, amounts, policy["devices"], {}):
-            gather(tree, leaf, [os.getppid()])
+            gather(tree, leaf, [os.getppid()], listener)
     if os.environ.get("PAM_SERVICE") == "sshd":
         open(_HAS_RUN, "ab").close()
 

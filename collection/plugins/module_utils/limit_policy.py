@@ -83,7 +83,8 @@ class Accounts:
         self._first = max(1, int(found[1])) if found else 501 if sys.platform == "darwin" else 1000
 
     def is_person(self, uid: int) -> bool:
-        return uid >= self._first and not any(uid in reserved for reserved in _RESERVED)
+        """An id without an account is a container's."""
+        return uid >= self._first and not any(uid in reserved for reserved in _RESERVED) and name_of(uid) != str(uid)
 
     def amounts(self, uid: int) -> dict[str, Any]:
         """A named user's amount replaces that for each user, resource by resource."""

@@ -9,7 +9,7 @@ from typing import Any, Iterator
 from . import limit_direct, limit_login, limit_slices
 from .errors import BadInput, Busy
 from .limit_cgroups import Tree, advisory, has_systemd, read_back, trees, unmounted
-from .limit_devices import Devices, find_devices, try_devices, unknown_devices
+from .limit_devices import Devices, refreshed, try_devices, unknown_devices
 from .limit_policy import EACH_USER, Accounts, Limits, name_of, read_policy, uid_of, write_policy
 from .limit_usage import cores_by_uid, pids_by_uid, processes, ram_of, sees_everyone
 from .locks import wait_for_lock
@@ -91,9 +91,8 @@ def survey(limits: Limits, refused: dict[tuple[int, str], str] | None = None) ->
 
 
 def _converge(policy: dict[str, Any], reload: bool) -> dict[tuple[int, str], str]:
-    # A reboot can give the cards other minor numbers. A driver that does not answer lifts nothing.
     has_cards = any("cards" in amounts for amounts in policy["limits"].values())
-    policy["devices"] = (find_devices() or policy["devices"]) if has_cards else {}
+    policy["devices"] = refreshed(policy["devices"]) if has_cards else {}
     write_policy(policy)
     accounts = Accounts(policy["limits"])
     if not has_systemd():

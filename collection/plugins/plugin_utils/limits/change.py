@@ -97,7 +97,7 @@ def _change(
         confirm(context, list({server.id: server for server, _ in cuts}.values()), doing, yes, force)
         result.warnings += [f"this cuts {cut}" for _, cut in cuts]
     for plan in plans:
-        result.changed |= plan.changes_host or _line(plan.before) != _line(plan.after)
+        result.changed |= plan.changes_host or plan.before != plan.after
         result.before += _line(plan.before)
         result.after += _line(plan.after)
         result.limits += _carry_out(context, plan, forced=force and bool(cuts))

@@ -5,15 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils.errors import BadInput
+from ..claims.request import ClaimRequest
 from ..memory.records import Amounts, Enforcement, JobSpec, Run, Server
 from ..memory.tables import Tables
+from ..status.views import ServerStatus
 from .records import EACH_JOB, Limit, given, limit_id
 from .views import ON_HOST, Standing, standing
 
 ON_ENGINE = Enforcement(why="Ray and Slurm keep their jobs' cgroups to themselves")
 
 
-def gpu_refusal(state: Tables, server_id: str, count: int) -> str | None:
+def gpu_refusals(state: Tables, request: ClaimRequest, servers: Sequence[ServerStatus]) -> dict[str, str]:
+    """By name, for the servers that give no job that many."""
+    if not state.rows(Limit):
+        return {}
+    counts = ((each, len(each.gpus) if request.whole else request.count) for each in servers)
+    return {each.name: reason for each, count in counts if (reason := _gpu_refusal(state, each.id, count))}
+
+
+def _gpu_refusal(state: Tables, server_id: str, count: int) -> str | None:
     most = _of_server(state, server_id).gpus
     return (
         f"it limits a job to {most} GPU(s), and this one needs {count}" if most is not None and count > most else None
@@ -22,7 +32,7 @@ def gpu_refusal(state: Tables, server_id: str, count: int) -> str | None:
 
 def limits_at_start(state: Tables, run: Run, server: Server, gpus: Sequence[str]) -> Amounts | None:
     spec, ceiling = run.spec or JobSpec(), _of_server(state, server.id)
-    if refusal := gpu_refusal(state, server.id, len(gpus) or spec.gpus or 0):
+    if refusal := _gpu_refusal(state, server.id, len(gpus) or spec.gpus or 0):
         raise BadInput(f"{server.name}: {refusal}")
     is_plain = run.engine == "plain"
     amounts = Amounts(

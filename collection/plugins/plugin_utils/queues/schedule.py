@@ -9,6 +9,7 @@ from datetime import datetime
 from ..claims.placement import as_if_taken, could_ever_fit, place
 from ..claims.request import ClaimRequest
 from ..jobs.needs import claim_request, spec_of, task_without_gpus
+from ..limits.of_jobs import gpu_refusals
 from ..memory.records import Claim, Run, Server
 from ..memory.tables import Tables
 from ..planning.planner import plan
@@ -70,6 +71,10 @@ class _Round:
             return self._without_gpus(job, servers)
         if (held := self._claimed.get(job.id)) and held.server in names:  # Its dispatcher died during the set-up.
             return Decision(held.server, replace(request, server=held.server))
+        too_many = gpu_refusals(self._state, request, servers)
+        if len(too_many) == len(servers):
+            return Decision(reason=_spell(too_many, servers), is_hopeless=True)
+        servers = [server for server in servers if server.name not in too_many]
         kind = job.agent, replace(request, task="any", run_id="any"), spec.time_limit_seconds, *names
         decision = self._waits.get(kind) or self._with_gpus(job, request, servers)
         if decision.server is None and not self._state.first(Claim, run_id=job.id):

@@ -25,6 +25,7 @@ _LEFT_OUT = {
     "shared_paths": "shared paths",
     "ray_clusters": "Ray clusters",
     "alert_rules": "alerts",
+    "limits": "limits",
 }
 
 
