@@ -1,7 +1,7 @@
 """Recording and reading the history, beside the memory's folder.
 
 The register has an entry for each server, removed ones too: what it cost and when, its GPUs, the time of its last
-sample, and since when it and its claims have been idle.
+sample, and since when it and its claims have been idle, and its GPUs used without a claim.
 """
 
 from __future__ import annotations
@@ -43,9 +43,12 @@ def record(memory: str, now: int, servers: list[dict[str, Any]], looks: list[dic
             kept = {key: entry for key, entry in register.items() if entry["listed"] > present - TIERS[-1].kept}
             # The register first: a kill between the two loses this sample, and counts nothing twice.
             history_files.replace(folder, REGISTER, json.dumps({"format": FORMAT, "servers": kept}).encode())
-            for file in sorted({File.holding(0, row[0]) for row in rows}):
+            files = {File.holding(0, row[0]) for row in rows}
+            begins_file = not all(os.path.exists(os.path.join(folder, file.name)) for file in files)
+            for file in files:
                 history_files.append(folder, file, [row for row in rows if file.start <= row[0] < file.end])
-            history_files.thin(folder, present)
+            if begins_file:
+                history_files.thin(folder, present)
     return len({row[2] for row in rows})
 
 
@@ -53,8 +56,10 @@ def enter(register: dict[str, Any], server: dict[str, Any], now: int) -> None:
     """Brings a server's entry up to date. Its `terms` are [since, whether it is in the pool, hourly price]."""
     entry = register.setdefault(server["id"], {"listed": now, "terms": [[server["created"], True, server["price"]]]})
     entry["name"], terms = server["name"], entry["terms"]
-    if now - entry["listed"] >= SHORTEST_SECONDS:
+    if now - entry["listed"] >= SHORTEST_SECONDS or server.get("leaving"):
         entry["listed"] = now
+    if server.get("gpus"):
+        entry.setdefault("gpus", server["gpus"])
     if all(term[2] is None for term in terms):  # A price that is given late is taken to have held from the start.
         for term in terms:
             term[2] = server["price"]
@@ -88,13 +93,14 @@ def _sample(register: dict[str, Any], look: dict[str, Any], now: int) -> list[Ro
     continues = abs(pause) <= LONGEST_SECONDS
     if continues and pause < 0:
         return []
-    was_idle = entry.get("idle", {}) if continues else {}
-    entry["idle"] = {key: was_idle.get(key, now) for key in look["idle"]}
+    earlier = entry.get("since", {}) if continues else {}
+    entry["since"] = {key: earlier.get(key, now) for key in look["watched"]}
     # A look that failed takes no sample's place: a teammate's may get through.
     if look["sums"] is None or (continues and pause < SHORTEST_SECONDS):
         return []
-    entry["sampled"], entry["gpus"] = now, look["gpus"] or entry.get("gpus", {})
-    seconds = pause if continues else _FIRST_SECONDS
+    entry["sampled"], entry["gpus"] = now, look["gpus"]
+    age = now - entry["terms"][0][0]
+    seconds = pause if continues else max(1, age) if 0 <= age < _FIRST_SECONDS else _FIRST_SECONDS
     agents: dict[str, list[float]] = {}
     for agent, since, observed, used in look["claims"]:
         held = max(0, min(seconds, now - since)) / seconds

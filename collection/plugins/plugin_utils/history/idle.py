@@ -1,13 +1,13 @@
-"""Since when claims and servers have been idle, by the history."""
+"""Since when claims and servers have been idle, and GPUs used without a claim, by the history."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from ...module_utils import history_store
 from ..context import Context
-from ..status.usage import is_idle, is_working
+from ..status.usage import is_idle, is_unclaimed_use, is_working
 from ..status.views import ServerStatus
 
 
@@ -16,16 +16,12 @@ def idle_since(context: Context, servers: Sequence[ServerStatus]) -> dict[str, d
 
     Where the history has no such sample, it is the time of this look.
     """
-    now = context.now()
-    idle = {server.id: ids for server in servers if (ids := idle_now(server))}
-    register = context.memory.storage.call(history_store.read_register) if idle else {}
-    found = {}
-    for server_id, ids in idle.items():
-        entry = register.get(server_id, {})
-        is_recent = abs(now.timestamp() - entry.get("sampled", 0)) <= history_store.LONGEST_SECONDS
-        recorded = entry.get("idle", {}) if is_recent else {}
-        found |= {key: min(now, datetime.fromtimestamp(recorded[key], UTC)) if key in recorded else now for key in ids}
-    return found
+    return _since(context, servers, idle_now)
+
+
+def unclaimed_since(context: Context, servers: Sequence[ServerStatus]) -> dict[str, datetime]:
+    """Likewise, by the UUID of each GPU that is in use without a claim. Where ids repeat, ask for one server."""
+    return _since(context, servers, unclaimed_now)
 
 
 def idle_now(server: ServerStatus) -> list[str]:
@@ -33,3 +29,22 @@ def idle_now(server: ServerStatus) -> list[str]:
     ids = [claim.id for claim in server.claims if is_idle(claim, server)]
     is_all_idle = server.online and server.gpus and all(is_working(gpu) is False for gpu in server.gpus)
     return [server.id, *ids] if is_all_idle else ids
+
+
+def unclaimed_now(server: ServerStatus) -> list[str]:
+    return [gpu.uuid for gpu in server.gpus if server.online and gpu.uuid and is_unclaimed_use(gpu)]
+
+
+def _since(
+    context: Context, servers: Sequence[ServerStatus], find: Callable[[ServerStatus], list[str]]
+) -> dict[str, datetime]:
+    now = context.now()
+    watched = {server.id: ids for server in servers if (ids := find(server))}
+    register = context.memory.storage.call(history_store.read_register) if watched else {}
+    found = {}
+    for server_id, ids in watched.items():
+        entry = register.get(server_id, {})
+        is_recent = abs(now.timestamp() - entry.get("sampled", 0)) <= history_store.LONGEST_SECONDS
+        recorded = entry.get("since", {}) if is_recent else {}
+        found |= {key: min(now, datetime.fromtimestamp(recorded[key], UTC)) if key in recorded else now for key in ids}
+    return found

@@ -13,7 +13,7 @@ from ..status.usage import is_working
 from ..status.views import GpuView, ServerStatus
 from ..timers.result import TickResult
 from .claims import fraction_held
-from .idle import idle_now
+from .idle import idle_now, unclaimed_now
 from .servers import listing_of
 
 
@@ -37,7 +37,7 @@ def memory_by_gpu(gpus: Sequence[GpuView]) -> dict[str, int | None]:
 
 def _look_at(server: ServerStatus, since: Mapping[str, float]) -> dict[str, Any]:
     """`since` has the start of each claim that the memory knows."""
-    look: dict[str, Any] = {"id": server.id, "idle": idle_now(server), "sums": None}
+    look: dict[str, Any] = {"id": server.id, "watched": idle_now(server) + unclaimed_now(server), "sums": None}
     # An error and no GPU is a driver that did not answer, and not a server without GPUs.
     if not server.online or (server.error and not server.gpus):
         return look

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils import history_store
+from ...module_utils.errors import PoolError
 from ..context import Context
 from ..memory.records import Server
 from ..memory.tables import Tables
@@ -27,6 +30,16 @@ class PastServer:
             if since < end and start < until:
                 yield max(since, start), min(until, end), price
 
+    def prices_within(self, start: float, end: float) -> Iterator[tuple[float, float, float | None]]:
+        """All of that time. Outside its terms, as after its expiry, a server that has a price costs nothing."""
+        for since, until, price in self.terms_within(start, end):
+            if start < since:
+                yield start, since, price and 0
+            yield since, until, price
+            start = until
+        if start < end:
+            yield start, end, self.terms[-1][2] and 0 if self.terms else None
+
 
 def listing_of(server: Server) -> dict[str, Any]:
     return {
@@ -38,8 +51,16 @@ def listing_of(server: Server) -> dict[str, Any]:
     }
 
 
+def keep_past(context: Context, server: Server) -> None:
+    """For a server that is removed: no tick may have seen its price."""
+    if not context.dry_run:
+        listing = {**listing_of(server), "leaving": True, "gpus": _gpus_last_observed(context, server)}
+        with suppress(PoolError):  # The history must not stand in the way.
+            context.memory.storage.call(history_store.record, math.ceil(context.now().timestamp()), [listing], [])
+
+
 def past_servers(context: Context, state: Tables, register: dict[str, Any]) -> dict[str, PastServer]:
-    """By id. A removed server's time ends with the last tick that knew it."""
+    """By id. A server that is no longer in the memory was in the pool until it was last listed."""
     now, live = context.now().timestamp(), {server.id: server for server in state.all(Server)}
     for server in live.values():
         history_store.enter(register, listing_of(server), int(now))

@@ -16,6 +16,7 @@ from ..context import Context
 from ..datasets.records import MissingDataset
 from ..disks.records import DiskMount
 from ..memory.expiry import expiry_warnings
+from ..history.servers import keep_past
 from ..memory.records import Backup, Claim, Dataset, Run, Server
 from ..memory.store import Transaction
 from ..names import did_you_mean
@@ -167,8 +168,11 @@ def remove_server(
         transaction.delete(server, "server.remove", forced=bool(obstacles), backups=backups)
         return ServerChange(name=name, id=server.id, changed=True, before=before, warnings=warnings)
 
+    leaving = context.state().first(Server, name=name)
     # The server goes first: a crash in between leaves too much in the index, never too little.
     change = context.change(edit)
+    if leaving:
+        keep_past(context, leaving)
     change.purged_backups, change.kept_backups = purge_index(context, name, change.id, backups)
     change.changed |= bool(change.purged_backups)
     return change

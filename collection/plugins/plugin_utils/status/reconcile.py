@@ -39,7 +39,7 @@ def observe_and_reconcile(
         if observation and observation.ledger:
             with suppress(PoolError):  # The claim stays as it is until the host answers again.
                 ledger = observation.ledger = _repair_lease(context, by_id[claim.server_id], claim, observation)
-                settled_claims.append((claim, settle_claim(claim, ledger, now)))
+                settled_claims.append((claim, _backdated(settle_claim(claim, ledger, now), runs, observation)))
 
     def edit(transaction: Transaction) -> Tables:
         for before, after in settled_claims:
@@ -74,6 +74,17 @@ def settle_claim(claim: Claim, ledger: Ledger, now: datetime) -> Claim:
         return claim
     overdue = claim.expires_at is not None and claim.expires_at < now
     return ended(claim, "it expired and its GPUs were taken" if overdue else "its GPUs went to another claim", now)
+
+
+def _backdated(claim: Claim, runs: list[Run], seen: Observation) -> Claim:
+    """A run's lease ends with its job, which may be long before anyone looks."""
+    if claim.ended_at is None or claim.end_reason != "its job ended":
+        return claim
+    job = seen.jobs.get(claim.run_id or "") or next((run for run in runs if run.id == claim.run_id), None)
+    # An end before the claim's start is the word of a host whose clock is wrong.
+    if job and job.ended_at and claim.created_at <= job.ended_at < claim.ended_at:
+        return claim.model_copy(update={"ended_at": job.ended_at})
+    return claim
 
 
 def confirmed(claim: Claim, lease: Lease, now: datetime) -> Claim:
