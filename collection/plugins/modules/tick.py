@@ -69,6 +69,11 @@ claimed:
   type: list
   elements: dict
   returned: success
+shut_down:
+  description: The servers that were shut down after their evacuation.
+  type: list
+  elements: str
+  returned: success
 retired:
   description: The servers that it retired.
   type: list

@@ -28,8 +28,9 @@ _STEPS = {
 
 def oversee(context: Context, visits: Sequence[Visit], result: TickResult) -> None:
     """Of the enabled servers that this login can try. What fails here puts no work at risk, and is a warning."""
+    wanted = [each for each in visits if each.server.enabled and each.server.name not in result.shut_down]
     try:
-        statuses = _look(context, [each for each in visits if each.server.enabled and not each.obstacle])
+        statuses = _look(context, [each for each in wanted if not each.obstacle])
     except PoolError as error:
         result.warnings.append(f"no history was recorded and no alert checked: {error}")
         return

@@ -47,6 +47,7 @@ class TickResult(BaseModel):
     closed: list[str] = Field(default_factory=list, description="Runs that have left the live state")
     released: list[ClaimView] = Field(default_factory=list)
     claimed: list[ClaimView] = Field(default_factory=list, description="Reservations whose start has come")
+    shut_down: list[str] = Field(default_factory=list, description="Servers that were shut down after their evacuation")
     retired: list[str] = Field(default_factory=list)
     deferred: list[str] = Field(default_factory=list, description="Servers on which another tick is at work")
     alerts: list[str] = Field(default_factory=list, description="A line for each that fired, cleared or was sent")
@@ -67,6 +68,7 @@ class TickResult(BaseModel):
             *(f"closed the run {each}" for each in self.closed),
             *(f"{each.server}: released {each.id}, {each.task!r} of {each.agent}" for each in self.released),
             *(f"{each.server}: claimed {each.id}, {each.task!r}, for {each.agent}" for each in self.claimed),
+            *(f"{each}: shut down" for each in self.shut_down),
             *(f"{each}: retired" for each in self.retired),
             *self.alerts,
         ]

@@ -6,7 +6,7 @@ import os
 
 from ...module_utils import overdue
 from ..backups.create import backup_run, backup_workspace
-from ..backups.evacuate import evacuate_if_due, in_last_hour
+from ..backups.evacuate import Evacuation, evacuate_if_due, in_last_hour
 from ..backups.interval import save_if_due
 from ..backups.protection import follow_protection, salvage
 from ..claims.holding import release_overdue
@@ -16,6 +16,7 @@ from ..disks.records import DiskMount
 from ..disks.unmount import unmount_disk
 from ..memory.records import Claim, Login, Run, Server
 from ..memory.tables import Tables
+from ..power.after_evacuation import shut_down_if_due
 from ..quantities import minutes_until
 from ..servers.plan import has_expired
 from ..status.describe import describe_claim
@@ -42,6 +43,7 @@ class Visit:
             self.obstacle = f"its password is not in ${self.login.password_env}"
         # Claim id -> why it is overdue and not released.
         self._kept: dict[str, str] = {}
+        self._evacuation: Evacuation | None = None
 
     def carry_out(self) -> TickResult:
         with self.result.attempt(self.server.name, "ticking"):
@@ -57,7 +59,7 @@ class Visit:
                 else:
                     self.result.deferred.append(self.server.name)
             silence = None if self.seen.online else self.obstacle or self.seen.error
-            if self.server.expires_at or self.claims:
+            if (self.server.expires_at or self.claims) and not self.server.shut_down_at:
                 warn_of_server(self.context, self.server, silence, self.result)
             warn_of_claims(self.context, self.claims, self._kept, silence, self.result)
         return self.result
@@ -100,6 +102,9 @@ class Visit:
         for claim in handled:
             with self.result.attempt(self.server.name, f"settling the overdue claim {claim.id}"):
                 self._settle(claim)
+        with self.result.attempt(self.server.name, "shutting it down"):
+            if shut_down_if_due(self.context, self.server, self._evacuation, self.result):
+                self.result.shut_down.append(self.server.name)
 
     def _stop_jobs(self, claims: list[Claim]) -> None:
         for claim in claims:
@@ -112,6 +117,7 @@ class Visit:
 
     def _evacuate(self) -> None:
         if self.server.expires_at and (evacuation := evacuate_if_due(self.context, self.server)):
+            self._evacuation = evacuation
             self.result.saved(*evacuation.backups)
             self.result.warnings += evacuation.warnings
             for failure in evacuation.failures:
