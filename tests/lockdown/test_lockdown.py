@@ -106,6 +106,11 @@ def test_it_overwrites_nothing_and_refuses_bad_input(pool, lent):
         pool.claim(task="any")
     assert system_of(lent) == before
 
+    lent.run(f"rm {FOLDER}/journal.json")
+    assert "journal.json is gone" in lent.run(f"sh {FOLDER}/apply", check=False).stderr
+    with pytest.raises(gpupool.PoolError, match=r"journal\.json is gone"):
+        pool.unlock("lent")
+
 
 def test_the_operator_can_always_get_out(pool, lent):
     before = system_of(lent)

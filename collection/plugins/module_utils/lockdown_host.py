@@ -88,6 +88,7 @@ def _apply_again() -> None:
         hold = lockdown_hold.read()
         if hold is None:
             return
+        _require_record(journal)
         try:
             owner = lockdown_consent.read()["owner"]
             if owner != hold.get("owner", owner):
@@ -109,6 +110,7 @@ def _plan(
             f"its operator has not consented to a lockdown: {error}. "
             "Only the operator can give that, by hand, as docs/lockdown.md describes"
         ) from None
+    _require_record(journal)
     new = {"agent": agent, "since": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), "reason": ""}
     hold = {**new, **(lockdown_hold.read() or {}), **consent}
     if reason is not None and reason != hold["reason"]:
@@ -120,9 +122,14 @@ def _plan(
     return hold, files, changes + [f"close {path}" for path in lockdown_devices.to_close(journal)]
 
 
-def _undoing(journal: Journal) -> list[str]:
+def _require_record(journal: Journal) -> None:
+    """Without it, the closed devices would pass for how they always were."""
     if os.path.lexists(HOLD) and HOLD not in journal.files:
         raise PoolError(f"{lockdown_journal.JOURNAL} is gone, so nothing was changed; docs/lockdown.md says what to do")
+
+
+def _undoing(journal: Journal) -> list[str]:
+    _require_record(journal)
     return [
         *(f"restore {path}" for path in journal.devices if os.path.lexists(path)),
         *(f"remove {path}" for path in [*reversed(journal.files), FOLDER] if os.path.lexists(path)),
