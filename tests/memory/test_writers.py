@@ -13,6 +13,7 @@ from tinydb import TinyDB
 
 from ansible_collections.gpupool.core.plugins.module_utils import memory_turn
 from ansible_collections.gpupool.core.plugins.module_utils.errors import BadInput, Unreachable
+from ansible_collections.gpupool.core.plugins.plugin_utils.audit.verifying import verify_audit
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Pitfall
 from tests.memory.rows import add, pitfall, titles
 from tests.user import eventually
@@ -77,6 +78,7 @@ def test_sixteen_writers_with_kills_and_cut_links_lose_no_acknowledged_write(use
     assert acknowledged <= set(stored)
     assert len(stored) == len(set(stored)) == int(context.knowledge().first(Pitfall, title="counter").description)
     assert [line["title"] for line in context.memory.log("audit.jsonl") if "title" in line] == stored
+    assert verify_audit(context).problems == []
     assert {path.name for path in user.memory.iterdir()} == AT_REST
     with TinyDB(user.memory / "knowledge.json", access_mode="r") as database:
         assert len(database.table("pitfalls")) == len(stored) + 2

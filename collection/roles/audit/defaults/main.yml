@@ -1,0 +1,3 @@
+---
+audit_head: ""
+audit_export_to: ""

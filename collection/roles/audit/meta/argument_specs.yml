@@ -1,0 +1,13 @@
+---
+argument_specs:
+  main:
+    short_description: Collect the play's servers' logins and reboots, check the audit log, and register audit_result
+    options:
+      audit_head:
+        description: A head from an earlier check, which the log must still hold.
+        type: str
+        default: ""
+      audit_export_to:
+        description: A .csv or .jsonl file on the controller, for the whole log.
+        type: str
+        default: ""
