@@ -56,8 +56,10 @@ def test_unknown_is_not_cleared(lab, user, host, hook):
     assert hook.news() == []
     faults.repair(host.gpus)
     host.stop()
+    gpupool.Pool(user.memory).import_starter()
     tick(context), tick(context)
     assert starts(hook) == ["FIRING: one is down"]
+    assert "pitfall" not in hook.last[0]["message"]
     host.start()
     tick(context)
     assert hook.news() == ["CLEARED: GPU 0 of one is at 40 C", "CLEARED: one answers again"]

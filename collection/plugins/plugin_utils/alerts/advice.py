@@ -12,6 +12,8 @@ from ..names import provider_key
 from .watches import CONDITIONS
 
 _MOST = 3
+# From this score on, a hit of which the search is unsure is still worth a line.
+_LIKELY = 0.5
 
 
 class Adviser:
@@ -22,7 +24,8 @@ class Adviser:
         self._found: dict[tuple[str, str | None], list[Hit]] = {}
 
     def on_condition(self, when: str, server: Server | None, error: str | None = None) -> list[Hit]:
-        found = [*self._search(error, server), *self._tagged(when, server)]
+        # All of ssh's errors look alike.
+        found = [*self._search(error, server, only_if_sure=when == "host_down"), *self._tagged(when, server)]
         return _first_few([*found, *self._search(CONDITIONS[when].topic, server)])
 
     def on_job(self, run: Run, server: Server | None) -> list[Hit]:
@@ -32,7 +35,7 @@ class Adviser:
             run = with_suggestions(self._context, run)
         return _first_few([*(run.suggestions or []), *self.on_condition("failed_job", server, run.reason)])
 
-    def _search(self, text: str | None, server: Server | None) -> list[Hit]:
+    def _search(self, text: str | None, server: Server | None, only_if_sure: bool = False) -> list[Hit]:
         from ..search.ask import search
 
         if not text:
@@ -42,7 +45,10 @@ class Adviser:
             self._found[key] = []
             with suppress(PoolError):
                 found = search(self._context, *key, kinds=["pitfall"], limit=1, semantic=False)
-                self._found[key] = found.hits if found.verdict != "none" else []
+                may_guess = found.verdict == "unsure" and not only_if_sure
+                self._found[key] = [
+                    hit for hit in found.hits if found.verdict == "match" or (may_guess and hit.score >= _LIKELY)
+                ]
         return self._found[key]
 
     def _tagged(self, when: str, server: Server | None) -> list[Hit]:

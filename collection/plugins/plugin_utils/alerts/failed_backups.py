@@ -52,7 +52,7 @@ def note_tick(
         if tick is None or server.name in tick.deferred:
             continue
         failures = [each for each in tick.failures if each.server == server.name]
-        if unsaved := _not_on_record(transaction, server, failures):
+        if unsaved := failures and _not_on_record(transaction, server, failures):
             failing.add(server.id)
             error = "; ".join(each.summary().removeprefix(f"{server.name}: ") for each in unsaved[:3])
             _note(transaction, server, "tick", login.account, error, now)

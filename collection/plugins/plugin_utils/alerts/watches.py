@@ -25,8 +25,8 @@ class Condition(NamedTuple):
 
 CONDITIONS = {
     "gpu_temperature": Condition("GPU temperature", flag="above", threshold="85"),
-    "gpu_fault": Condition("GPU fault"),
-    "low_disk": Condition("No space left on device", flag="below", threshold="10GB"),
+    "gpu_fault": Condition(""),
+    "low_disk": Condition("low disk space", flag="below", threshold="10GB"),
     "failed_job": Condition("", hold=None),
     "host_down": Condition("host down"),
     "server_expiring": Condition("server expires", flag="below", threshold="1h"),
