@@ -41,7 +41,7 @@ def bus_id(bus: str) -> str:
 def _from_rocm_smi(outputs: Mapping[str, str]) -> list[Card]:
     document = _table(_json(outputs["cards"]))
     system = _table(document.get("system"))
-    cards = []
+    cards: list[Card] = []
     for key, listed in document.items():
         if re.fullmatch(r"card[0-9]{1,3}", key):
             cells = {name.lower(): value for name, value in _table(listed).items()}

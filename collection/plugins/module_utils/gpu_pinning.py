@@ -7,7 +7,6 @@ import time
 from typing import Sequence
 
 from . import probe_amd, probe_nvidia
-from .amd_formats import bus_id, read_cards
 from .errors import BadInput
 from .gpu_variables import AMD_BY_BUS, SLICE, cuda_name, gpu_variables
 from .probe_runner import is_stuck, run_together
@@ -32,6 +31,8 @@ def variables_here(uuids: Sequence[str]) -> dict[str, str]:
 
 
 def _runtime_indexes() -> dict[str, int]:
+    from .amd_formats import bus_id, read_cards
+
     order = probe_amd.runtime_order()
     if order is not None:
         return {bus_id(bus): index for index, bus in enumerate(order)}

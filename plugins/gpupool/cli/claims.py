@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -56,11 +57,12 @@ def claim(
         call.show(result, f"{verb} {result.id} on {result.server}: {describe_reservation(result)}\n  {advice}")
         return
     verb = "Claimed" if result.changed else "Already holding"
+    assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in result.variables.items())
     said = [
         f"{verb} {result.id} on {result.server}: {describe_claim(result)}",
         *([f"Chosen because {result.reason}"] if result.changed and not server else []),
         *([result.ssh_command] if result.ssh_command else []),
-        f"export CUDA_VISIBLE_DEVICES={','.join(result.gpus)}",
+        *([f"export {assignments}"] if assignments else []),
         *(each.caution() for each in result.pitfalls),
     ]
     call.show(result, "\n  ".join(said))

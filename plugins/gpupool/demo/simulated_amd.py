@@ -105,7 +105,7 @@ def _amd_smi_rows(card: AmdCard) -> dict[str, dict[str, Any]]:
     def unit(value: int, name: str) -> dict[str, object]:
         return {"value": value, "unit": name}
 
-    processes = [
+    processes: list[object] = [
         {"name": each.name, "pid": each.pid, "memory_usage": {"vram_mem": unit(each.memory_mib * _MIB, "B")}}
         for each in card.listed
     ]
