@@ -15,8 +15,8 @@ from ..claims import reservations
 from ..context import Context
 from ..datasets.records import MissingDataset
 from ..disks.records import DiskMount
-from ..memory.expiry import expiry_warnings
 from ..history.servers import keep_past
+from ..memory.expiry import expiry_warnings
 from ..memory.records import Backup, Claim, Dataset, Run, Server
 from ..memory.store import Transaction
 from ..names import did_you_mean

@@ -1,0 +1,73 @@
+"""The documentation of gpupool.core.report_info; its action plugin does the work."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: report_info
+short_description: Report GPU-hours claimed and used, and their cost
+version_added: 0.1.0
+author: The gpupool maintainers
+description:
+  - Reads the claims' records and the samples that ticks took, and asks no server. What is unknown is null.
+extends_documentation_fragment:
+  - gpupool.core.pool
+options:
+  since:
+    description: A duration before O(until), or a date or time in UTC.
+    type: str
+    default: 30d
+  until:
+    description: The last day, V(yesterday), a time in UTC, or a duration ago. Now unless given.
+    type: str
+  servers:
+    description: Only these servers, which may have been removed.
+    type: list
+    elements: str
+    default: []
+  holders:
+    description: Only the claims of these agents.
+    type: list
+    elements: str
+    default: []
+  format:
+    description: The format of RV(content). HTML and SVG have charts.
+    type: str
+    choices: [txt, csv, html, svg]
+    default: txt
+  by:
+    description: The groupings in RV(content); agent, server and week unless given.
+    type: list
+    elements: str
+    choices: [agent, server, week, day, agent-week, server-week]
+    default: []
+"""
+
+EXAMPLES = """
+- name: Get last week's figures
+  gpupool.core.report_info:
+    since: 7d
+    until: yesterday
+    format: csv
+  register: usage
+"""
+
+RETURN = """
+total:
+  description: >-
+    The pool's C(claimed_gpu_hours), C(sampled_gpu_hours), C(used_gpu_hours), C(used_percent), C(coverage_percent),
+    C(cost), C(idle_cost), C(is_price_missing), C(trend_percent), C(available_gpu_hours), C(unclaimed_used_gpu_hours),
+    C(paid) and C(unused_cost).
+  type: dict
+  returned: success
+agents:
+  description: >-
+    A row like RV(total) for each agent, with its C(name). Likewise C(servers), C(weeks), C(days), C(agent_weeks) and
+    C(server_weeks), where C(start) is the day or the week's Monday.
+  type: list
+  elements: dict
+  returned: success
+content:
+  description: The report as a file's content.
+  type: str
+  returned: success
+"""
