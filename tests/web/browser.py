@@ -27,9 +27,9 @@ def chromium():
 
 
 @contextmanager
-def viewing(browser, link, size=WALL, expected=()):
+def viewing(browser, link, scale=1, expected=()):
     """Fails on a request to another origin, and on a console error that has none of the `expected` words."""
-    session = browser.new_context(viewport=size, locale="en-GB", timezone_id="UTC")
+    session = browser.new_context(viewport=WALL, device_scale_factor=scale, locale="en-GB", timezone_id="UTC")
     page, requests, errors = session.new_page(), [], []
     page.set_default_timeout(120_000)
     session.on("request", lambda request: requests.append(request.url))
@@ -41,5 +41,5 @@ def viewing(browser, link, size=WALL, expected=()):
         yield page
     finally:
         session.close()
-        assert [error for error in errors if not any(word in error for word in expected)] == []
+        assert [error for error in errors if not any(word in error for word in expected)] == [], errors
     assert {urlsplit(url)[:2] for url in requests} == {urlsplit(link)[:2]}

@@ -15,7 +15,7 @@ if __name__ == "__main__":
         with (
             SimulatedPool(Path(folder, "memory")).served() as link,
             chromium() as browser,
-            viewing(browser, link) as page,
+            viewing(browser, link, scale=0.75) as page,
         ):
             page.wait_for_selector(".plot svg")
             page.screenshot(path=IMAGE)

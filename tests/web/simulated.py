@@ -120,14 +120,13 @@ class SimulatedPool:
         (model, memory), cards = self._cards[server.name]
         if not cards:
             return observe.Observation(time=time, error="connection timed out")
-        ago = (self.now - time) / timedelta(hours=1)
+        ago = max(0, (self.now - time) / timedelta(hours=1))
         gpus = []
         for index, letter in enumerate(cards):
             chance = random.Random(f"{server.name}{index}{round(ago)}")
             _, _, began, _, idle = CLAIMS.get(letter, ("", "", 0.8 * (letter == "?"), None, 0))
             is_used = letter != "." and ago < began
             percent = round(chance.uniform(86, 100) - 12 * math.sin(ago / 3) ** 2) if is_used and ago >= idle else 0
-            percent *= not (idle and ago < idle + 0.01)
             used = round(memory * chance.uniform(0.5, 0.95)) if is_used else 0
             process = GpuProcess(
                 pid=4100 + index, name="python", memory_mib=used, owner="guest" if letter == "?" else "lab"

@@ -82,7 +82,9 @@ def _line(row: Sequence[Text], widths: dict[str, int]) -> Text:
 
 def _server_line(server: ServerUsage) -> Text:
     facts = []
-    if server.error:
+    if server.lockdown:
+        facts.append(plain(server.lockdown, "bold red"))
+    elif server.error:
         facts.append(plain(server.error if server.online else f"OFFLINE: {server.error}", "red"))
     if server.load_1m is not None and server.cpu_cores:
         facts.append(plain(f"load {server.load_1m:.1f} on {server.cpu_cores:g} cores", "dim"))

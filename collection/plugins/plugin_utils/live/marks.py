@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import datetime
 
 from ...module_utils.errors import PoolError
-from ..history.idle import idle_since
+from ..history.idle import idle_since, unclaimed_since
 from ..status.usage import is_idle, is_unclaimed_use
-from ..status.views import GpuView, ServerStatus
+from ..status.views import ServerStatus
 from .look import Look
 
 
@@ -24,6 +24,9 @@ class Marks:
         if new := [server for server in look.servers if server.id not in self._watched and _marked(server)]:
             try:
                 known |= idle_since(look.context, new)
+                for server in new:
+                    found = unclaimed_since(look.context, [server])
+                    known |= {gpu_key(server, uuid): since for uuid, since in found.items()}
             except PoolError as error:
                 warnings.append(f"idle and unclaimed times count from now, since {error}")
         now = look.context.now()
@@ -34,9 +37,9 @@ class Marks:
 
 def _marked(server: ServerStatus) -> list[str]:
     idle = [claim.id for claim in server.claims if is_idle(claim, server)]
-    return idle + [gpu_key(server, gpu) for gpu in server.gpus if is_unclaimed_use(gpu)]
+    return idle + [gpu_key(server, gpu.uuid) for gpu in server.gpus if is_unclaimed_use(gpu)]
 
 
-def gpu_key(server: ServerStatus, gpu: GpuView) -> str:
+def gpu_key(server: ServerStatus, uuid: str | None) -> str:
     """Some makers' ids repeat from one server to the next."""
-    return f"{server.id}/{gpu.uuid}"
+    return f"{server.id}/{uuid}"

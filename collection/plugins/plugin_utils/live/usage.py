@@ -57,7 +57,8 @@ def _server(status: ServerStatus, since: Mapping[str, datetime], now: datetime) 
     claims = [_claim(claim, status, since, now) for claim in status.claims]
     gpus = [_gpu(gpu, status, claims, since, now) for gpu in status.gpus]
     shared = {field: getattr(status, field) for field in ServerUsage.model_fields}
-    return ServerUsage.model_validate(shared | {"gpus": gpus, "claims": claims})
+    lockdown = status.lockdown.summary() if status.lockdown else None
+    return ServerUsage.model_validate(shared | {"gpus": gpus, "claims": claims, "lockdown": lockdown})
 
 
 def _claim(claim: ClaimView, server: ServerStatus, since: Mapping[str, datetime], now: datetime) -> ClaimUsage:
@@ -79,7 +80,9 @@ def _gpu(
     model = model_slug(gpu.name).replace("_", " ").upper() if gpu.name else None
     usage = GpuUsage(**measured, label=gpu.label, model=model, state=state, claims=holders, reservation=reservation)
     if usage.is_marked:
-        usage.since = max((each.idle_since or now for each in holders), default=since.get(gpu_key(server, gpu), now))
+        usage.since = max(
+            (each.idle_since or now for each in holders), default=since.get(gpu_key(server, gpu.uuid), now)
+        )
         usage.minutes = _minutes(usage.since, now)
     return usage
 

@@ -54,6 +54,7 @@ class ServerUsage(BaseModel):
     tags: list[str]
     engine: str
     draining: bool
+    lockdown: str | None = Field(description="Who locked it down, and why")
     expires_at: datetime | None
     server_remaining_minutes: int | None
     is_server_expiring_soon: bool

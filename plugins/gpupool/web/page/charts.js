@@ -37,6 +37,7 @@ function stretches(values, test) {
 function draw(plot, history, most, unit, lines) {
   const [width, height, em] = [plot.clientWidth, plot.clientHeight, rem()];
   const [left, right, top, bottom] = [(`${most}${unit}`.length * 0.7 + 0.6) * em, width - 2, 0.6 * em, height - 1.5 * em];
+  if (right <= left || bottom <= top) return null;
   const [start, stepMs, steps] = [Date.parse(history.start), history.step_seconds * 1000, history.series.gpus.length];
   const x = (step) => left + ((right - left) * step) / steps;
   const y = (value) => bottom - ((bottom - top) * value) / most;
@@ -45,14 +46,14 @@ function draw(plot, history, most, unit, lines) {
     const [from, to] = [x(first), x(last + 1)];
     return [
       svg("rect", { class: "gap", x: from, y: top, width: to - from, height: bottom - top }),
-      to - from > 1.3 * em && svg("text", { class: "gap-name", transform: `translate(${(from + to) / 2} ${(top + bottom) / 2}) rotate(-90)` }, "no data"),
+      to - from > 1.1 * em && svg("text", { class: "gap-name", transform: `translate(${(from + to) / 2} ${(top + bottom) / 2}) rotate(${to - from > 5 * em ? 0 : -90})` }, "no data"),
     ];
   });
   const levels = [0, most / 2, most].map((value) => [
     svg("line", { class: "level", x1: left, x2: right, y1: y(value), y2: y(value) }),
     svg("text", { class: "value", x: left - 0.4 * em, y: y(value) }, `${value}${unit}`),
   ]);
-  const times = ticks(start, start + steps * stepMs, (right - left) / (4.2 * em))
+  const times = ticks(start, start + steps * stepMs, (right - left) / (3.5 * em))
     .map(([time, text]) => [x((time - start) / stepMs), text])
     .filter(([at]) => at < right - 1.7 * em)
     .map(([at, text]) => svg("text", { class: "time", x: at, y: height - 0.2 * em }, text));

@@ -19,11 +19,13 @@ export function showAttention(board, now) {
     const advice = alert.pitfalls.length ? `Try: ${alert.pitfalls[0].workaround}` : `alert ${alert.rule}`;
     return entry("fault.alert", "!", alert.summary, advice, since(alert.since, now));
   });
+  // What an alert says of a server is not said twice.
+  const without = (...whens) => board.servers.filter((server) => !board.alerts.some((alert) => alert.server === server.name && whens.includes(alert.when)));
   const rows = [
     alerts,
-    board.servers.map(faults),
-    board.servers.map(unclaimed),
-    board.servers.flatMap((server) => server.claims).filter((claim) => claim.idle_minutes >= IDLE_MINUTES)
+    without("host_down", "gpu_fault").map(faults),
+    without("unclaimed_use").map(unclaimed),
+    without("idle_claim").flatMap((server) => server.claims).filter((claim) => claim.idle_minutes >= IDLE_MINUTES)
       .sort((one, other) => other.idle_minutes - one.idle_minutes).map(idle),
     board.warnings.map((warning) => entry("warning", "i", warning, "", "")),
   ].flat(Infinity).filter(Boolean);
@@ -32,6 +34,7 @@ export function showAttention(board, now) {
 }
 
 function faults(server) {
+  if (server.lockdown) return entry("warning", "⊘", `${server.name} is locked down`, server.lockdown, "");
   const faulty = server.gpus.filter((gpu) => gpu.fault);
   const title = `${server.name} ${server.online ? "has an error" : "is offline"}`;
   return [

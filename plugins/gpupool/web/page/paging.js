@@ -21,6 +21,11 @@ const current = (list, pages) => Math.max(0, pages.findLastIndex((start) => star
 export function numberPages() {
   for (const list of lists()) {
     const pages = starts(list);
+    const [top, bottom] = [list.scrollTop - 2, list.scrollTop + list.clientHeight + 2];
+    const isCut = (row) => row.offsetHeight <= list.clientHeight && (row.offsetTop < top || row.offsetTop + row.offsetHeight > bottom);
+    // Half a line of text reads as a fault. Whoever scrolls by hand expects one.
+    const hidesCut = list.matches(".list:not(:hover)");
+    for (const row of list.children) row.classList.toggle("cut", hidesCut && isCut(row));
     fill(list.parentElement.querySelector(".page"), pages.length > 1 && `${current(list, pages) + 1}/${pages.length}`);
   }
 }

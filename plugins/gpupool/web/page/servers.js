@@ -2,11 +2,11 @@
 
 import { byId, el, fill, isWall, styled, titled } from "./dom.js";
 import { openServer } from "./sheet.js";
-import { STATES, count, gib, known, minutesUntil, owners, program, spell, stateOf, unique } from "./words.js";
+import { STATES, byName, count, gib, known, minutesUntil, owners, program, roughly, spell, stateOf, unique } from "./words.js";
 
 const MOST_TILES_IN_A_ROW = 8;
 // How many rows a wall screen holds in one, two and three columns.
-const ROWS_BY_COLUMNS = [9, 22, 48];
+const ROWS_BY_COLUMNS = [10, 22, 48];
 
 export function showTotals(board) {
   const { totals, servers } = board;
@@ -28,14 +28,17 @@ export function showTotals(board) {
 }
 
 export function showServers(board, now) {
-  const { servers } = board;
-  const slots = Math.min(MOST_TILES_IN_A_ROW, Math.max(2, ...servers.map((server) => server.gpus.length)));
+  const servers = [...board.servers].sort((one, other) => byName(one.name, other.name));
+  // A small pool has the room for tiles twice as wide.
+  const widest = MOST_TILES_IN_A_ROW / (servers.length <= 2 && servers.every((server) => server.gpus.length <= 8) ? 2 : 1);
+  const slots = Math.min(widest, Math.max(2, ...servers.map((server) => server.gpus.length)));
   const linesOf = (server) => Math.ceil(server.gpus.length / slots) || 1;
   const lines = servers.reduce((sum, server) => sum + linesOf(server), 0);
   const columns = isWall() ? ROWS_BY_COLUMNS.findIndex((rows) => lines <= rows) + 1 || 4 : 1;
   const grid = styled(byId("servers"), { "--columns": columns, "--slots": slots });
   const focused = document.activeElement?.dataset.server;
   grid.dataset.columns = columns;
+  grid.classList.toggle("tight", lines > 7);
   fill(grid, servers.map((server) => styled(row(server, now), { "--lines": linesOf(server) })));
   [...grid.children].find((each) => each.dataset.server === focused)?.focus({ preventScroll: true });
   if (!servers.length) {
@@ -48,7 +51,7 @@ function row(server, now) {
   const head = el(
     "div.head",
     el("b.name", server.name),
-    el("span.model", [models, server.draining && "draining"].filter(Boolean).join(" · ")),
+    el("span.model", [models, server.draining && "draining", server.lockdown && "locked down"].filter(Boolean).join(" · ")),
     server.expires_at && expiry(server, now),
   );
   const tiles = server.gpus.length ? el("div.tiles", server.gpus.map((gpu) => tile(gpu, now))) : withoutGpus(server);
@@ -66,6 +69,7 @@ function expiry(server, now) {
 function withoutGpus(server) {
   const kept = server.claims.length ? `${count(server.claims.length, "claim")} kept · ` : "";
   if (!server.online) return el("div.bare.down", el("b", "✕ offline"), el("span", kept, server.error));
+  if (server.lockdown) return el("div.bare", el("b", "⊘"), el("span", server.lockdown));
   if (server.error) return el("div.bare.down", el("b", "? GPUs unknown"), el("span", kept, server.error));
   const holders = unique(server.claims.map((claim) => claim.agent)).join(", ");
   const load = `load ${server.load_1m?.toFixed(1) ?? "?"} on ${server.cpu_cores ?? "?"} cores · ${gib(server.ram_available_mib)} GiB RAM free`;
@@ -78,14 +82,17 @@ function tile(gpu, now) {
   const ends = gpu.claims.map((claim) => claim.expires_at).filter(Boolean).sort()[0];
   const left = ends && minutesUntil(ends, now);
   const numbers = `${gib(gpu.memory_used_mib)}/${gib(gpu.memory_total_mib)}G · ${known(gpu.temperature_c, "°")}`;
+  const brief = isMeasured ? `${gpu.utilization_percent}%` : gpu.minutes ? roughly(gpu.minutes) : "";
+  const heading = isMeasured ? brief : `${STATES[gpu.state][1]} ${gpu.state === "idle" ? brief : ""}`;
   const element = el(
     `div.tile.${gpu.state}`,
     el(
       "div.inside",
-      el("b.state", el("i", STATES[gpu.state][0]), el("span", isMeasured ? `${gpu.utilization_percent}%` : stateOf(gpu))),
+      el("b.state", el("i", STATES[gpu.state][0]), el("span", heading)),
+      el("b.brief", brief),
       el("b.who", who),
       el("span.what", what),
-      el("span.left", ends && (left > 0 ? `${spell(left)} left` : "overdue")),
+      el("span.left", ends && (left > 0 ? `${spell(left)} left` : "overdue"), gpu.state === "unclaimed" && brief && `for ${spell(gpu.minutes)}`),
       el("span.numbers", numbers),
     ),
     gpu.utilization_percent > 0 && styled(el("div.meter"), { width: `${Math.min(100, gpu.utilization_percent)}%` }),

@@ -1,7 +1,7 @@
 // Claims and reservations as bars around the present, in lanes for each server.
 
 import { byId, el, fill, rem, styled, titled } from "./dom.js";
-import { HOUR, clock, count, day, ticks, unique } from "./words.js";
+import { HOUR, byName, clock, count, day, ticks, unique } from "./words.js";
 
 const BACK = 6 * HOUR;
 const [LEAST_AHEAD, MOST_AHEAD] = [12 * HOUR, 42 * HOUR];
@@ -20,8 +20,9 @@ export function showTimeline(board, now) {
   const label = (name, time, text) => styled(el(name, text), { left: `${place(time)}%` });
   fill(axis, spans.length > 0 && [marks.map(([time, text]) => label("span", time, text)), label("b", now, "now")]);
 
-  const rows = unique(near.map((span) => span.server)).sort().map((server) => {
-    const lanes = lanesOf(near.filter((span) => span.server === server));
+  const timeForLetter = (0.55 * rem() * (end - start)) / axis.clientWidth;
+  const rows = unique(near.map((span) => span.server)).sort(byName).map((server) => {
+    const lanes = lanesOf(near.filter((span) => span.server === server), timeForLetter);
     return el("div.track", el("b", server), el("div.lanes", lanes.map((lane) => el("div.lane", lane.map((span) => bar(span, place))))));
   });
   const later = spans.filter((span) => span.from >= end).map((span) => el("p.later", `◇ ${describe(span)}`));
@@ -32,22 +33,27 @@ export function showTimeline(board, now) {
 function measured(span, start, end, now) {
   const [from, to] = [span.starts_at ? Date.parse(span.starts_at) : start, span.ends_at ? Date.parse(span.ends_at) : end];
   const isOverdue = span.kind === "claim" && to < now;
-  return { ...span, from, to: isOverdue ? now : to, isOverdue };
+  return { ...span, from: Math.max(from, start), to: isOverdue ? now : to, isOverdue };
 }
 
-function lanesOf(spans) {
+/** The words of a short bar run on past its end, unless it is over. */
+function lanesOf(spans, timeForLetter) {
+  const reach = (span) => Math.max(span.to, span.kind === "ended" ? 0 : span.from + wordsOf(span).length * timeForLetter);
   const lanes = [];
   for (const span of spans) {
-    const lane = lanes.find((each) => each.at(-1).to <= span.from);
+    const lane = lanes.find((each) => reach(each.at(-1)) <= span.from);
     if (lane) lane.push(span);
     else lanes.push([span]);
   }
   return lanes;
 }
 
+function wordsOf(span) {
+  return `${span.isOverdue ? "overdue: " : SIGNS[span.kind]}${span.agent} · ${span.task}${span.gpus > 1 ? ` ×${span.gpus}` : ""}`;
+}
+
 function bar(span, place) {
-  const words = `${span.isOverdue ? "overdue: " : SIGNS[span.kind]}${span.agent} · ${span.task}${span.gpus > 1 ? ` ×${span.gpus}` : ""}`;
-  const element = el(`div.bar.${span.kind}${span.isOverdue ? ".overdue" : ""}${span.ends_at ? "" : ".endless"}`, words);
+  const element = el(`div.bar.${span.kind}${span.isOverdue ? ".overdue" : ""}${span.ends_at ? "" : ".endless"}`, wordsOf(span));
   return styled(titled(element, describe(span)), { left: `${place(span.from)}%`, width: `${place(span.to) - place(span.from)}%` });
 }
 

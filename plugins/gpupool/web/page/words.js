@@ -20,6 +20,8 @@ export function spell(minutes) {
   return hours ? `${hours}h ${minutes % 60}m` : `${minutes}m`;
 }
 
+export const roughly = (minutes) => spell(minutes).split(" ")[0];
+export const byName = (one, other) => one.localeCompare(other, "en", { numeric: true });
 export const since = (time, now) => spell(Math.max(0, Math.floor((now - Date.parse(time)) / MINUTE)));
 export const minutesUntil = (time, now) => Math.ceil((Date.parse(time) - now) / MINUTE);
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
