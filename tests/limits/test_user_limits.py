@@ -77,6 +77,12 @@ def test_without_pam_a_login_joins_at_the_next_tick_and_a_confined_process_stays
     assert silent.warnings
     assert [(each.mode, each.used) for each in silent.limits] == [("advisory", None)]
 
+    host.start()
+    leave_running(host, "bob")
+    assert not rows(pool.limits())["ram_mib"].enforced
+    user.gpupool("tick")
+    assert rows(pool.limits())["ram_mib"].enforced
+
 
 def test_going_below_what_a_user_holds_takes_consent(lab, user):
     host, pool = own_host(lab, user, boot=WITH_PAM)
@@ -100,6 +106,7 @@ def test_a_stand_in_card_is_really_denied(lab, user):
     leave_running(host, "bob")
     found = rows(pool.set_limit("box", user="bob", only_gpus=[0], gpus=1))
     assert (found["cards"].limit, found["cards"].by) == (host.gpus.uuids[:1], "cgroup v1")
+    assert found["cards"].summary().startswith("box: bob: only GPU 0, enforced by cgroup v1")
     assert found["gpus"].mode == "advisory"
     assert [host.run(OPENS, account=each).stdout.split() for each in ("bob", "eve")] == [["1"], ["0", "1"]]
 

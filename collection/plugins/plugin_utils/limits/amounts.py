@@ -50,7 +50,7 @@ def parse_gpus(value: Typed) -> int | None:
 
 def spell(resource: str, amount: float | list[str]) -> str:
     if isinstance(amount, list):
-        return "only " + ", ".join(uuid[:12] for uuid in amount) if amount else "no GPU"
+        return ", ".join(uuid[:12] for uuid in amount) or "no GPU"
     if resource == "ram_mib":
         return spell_size(int(amount) << 20)
     unit = "core" if resource == "cores" else "GPU"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...module_utils import limit_login, limit_users
 from ...module_utils.errors import Unreachable
@@ -43,7 +44,7 @@ class _Plan:
         return self.limits.get(self.subject)
 
     @property
-    def wanted(self) -> dict[str, object]:
+    def wanted(self) -> dict[str, Any]:
         return for_host(self.after.amounts) if self.after else {}
 
     @property

@@ -76,9 +76,9 @@ def row(status: ServerStatus, limit: Standing, used: float | list[str] | None, s
         over = can_be_over and used > limit.limit * (_CPU_SLACK if limit.resource == "cores" else 1)
     else:
         over = False
-    return LimitView.model_validate(
-        {**dict(limit), **who, "server": status.name, "scope": scope, "used": used, "over": over}
-    )
+    labels = {gpu.uuid: f"GPU {gpu.label}" for gpu in status.gpus if gpu.uuid}
+    seen = {"server": status.name, "scope": scope, "used": used, "over": over, "labels": labels}
+    return LimitView.model_validate({**dict(limit), **who, **seen})
 
 
 def cards_of(status: ServerStatus, account: str) -> list[str] | None:

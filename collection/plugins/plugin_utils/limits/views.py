@@ -30,13 +30,16 @@ class Standing(BaseModel):
         return self.mode == "enforced"
 
     def amount(self) -> str:
-        return spell(self.resource, self.limit)
+        return ("only " if isinstance(self.limit, list) and self.limit else "") + self._spell(self.limit)
+
+    def _spell(self, amount: float | list[str]) -> str:
+        return spell(self.resource, amount)
 
     def how(self) -> str:
         return (f"enforced by {self.by}" if self.enforced else self.mode) + (f": {self.why}" if self.why else "")
 
     def describe(self) -> str:
-        return f"{LABELS[self.resource]} {self.amount()}, {self.how()}"
+        return f"{self.amount()}{' of RAM' if self.resource == 'ram_mib' else ''}, {self.how()}"
 
 
 def standing(resource: str, limit: float | list[str], found: Enforcement) -> Standing:
@@ -53,6 +56,12 @@ class LimitView(Standing):
     job: str | None = None
     used: int | float | list[str] | None = Field(default=None, description="In the limit's unit; null is unknown")
     over: bool = False
+    # How people point at the server's cards, by UUID.
+    labels: dict[str, str] = Field(default_factory=dict, exclude=True, repr=False)
+
+    def _spell(self, amount: float | list[str]) -> str:
+        named = [self.labels.get(uuid, uuid) for uuid in amount] if isinstance(amount, list) else amount
+        return spell(self.resource, named)
 
     def who(self) -> str:
         if self.job:
@@ -62,8 +71,8 @@ class LimitView(Standing):
 
     def use(self) -> str:
         if self.used is None:
-            return "?" if self.user or self.job else "-"
-        return spell(self.resource, self.used).removeprefix("only ")
+            return "?" if self.user or (self.job and self.resource in ("ram_mib", "cores")) else "-"
+        return self._spell(self.used)
 
     def summary(self) -> str:
         return f"{self.server}: {self.who()}: {self.describe()}"
