@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from . import power_fans, probe_runner
+from . import power_fans, probe_nvidia, probe_runner
 from .errors import PoolError
-from .power_switch import find_program
 
 NVIDIA_FIELDS = (
     "index", "uuid", "power.draw", "power.limit", "power.default_limit", "power.min_limit", "power.max_limit",
@@ -21,10 +20,12 @@ NVIDIA_FIELDS = (
 
 _QUESTIONS = {
     "nvidia-smi": [["--query-gpu=" + ",".join(NVIDIA_FIELDS), "--format=csv,noheader,nounits"]],
-    "rocm-smi": [["--showuniqueid", "--showproductname", "--showpower", "--showmaxpower", "--showfan", "--json"]],
+    "rocm-smi": [
+        ["--showuniqueid", "--showbus", "--showproductname", "--showpower", "--showmaxpower", "--showfan", "--json"]
+    ],
     "ipmitool": [["sdr", "type", "Fan"], ["dcmi", "power", "reading"]],
 }
-_WANTED = re.compile(r"name|fan\d+_(input|label)|pwm\d+(_enable)?|temp\d+_input|power1_(average|input|cap\w*)")
+_WANTED = re.compile(r"name|fan\d+_input|pwm\d+(_enable)?|temp\d+_input|power1_(average|input|cap\w*)")
 
 
 def read(seconds: float, with_bmc: bool = True) -> dict[str, Any]:
@@ -32,10 +33,14 @@ def read(seconds: float, with_bmc: bool = True) -> dict[str, Any]:
     deadline = time.monotonic() + seconds
     chips = {os.path.basename(folder): _read_chip(folder) for folder in glob.glob(power_fans.HWMON + "/hwmon*")}
     # rocm-smi reads the same files, where they can be seen.
-    skipped = {"rocm-smi": any(chip.get("name") == "amdgpu" for chip in chips.values()), "ipmitool": not with_bmc}
-    found = {name: path for name in _QUESTIONS for path in [_find(name)] if path and not skipped.get(name)}
+    sees_amd = any(chip.get("name") == "amdgpu" for chip in chips.values())
+    found = {
+        "nvidia-smi": probe_nvidia.find_program(),
+        "rocm-smi": None if sees_amd else probe_runner.find("rocm-smi", "/opt/rocm/bin"),
+        "ipmitool": probe_runner.find("ipmitool", "/usr/sbin") if with_bmc else None,
+    }
     with ThreadPoolExecutor() as workers:
-        runs = {name: workers.submit(_ask, path, _QUESTIONS[name], deadline) for name, path in found.items()}
+        runs = {name: workers.submit(_ask, path, _QUESTIONS[name], deadline) for name, path in found.items() if path}
     return {
         "tools": {name: run.result() for name, run in runs.items()},
         "chips": chips,
@@ -47,7 +52,7 @@ def read(seconds: float, with_bmc: bool = True) -> dict[str, Any]:
 
 
 def cap_nvidia(uuid: str, watts: float, seconds: float) -> None:
-    program = _find("nvidia-smi")
+    program = probe_nvidia.find_program()
     if program is None:
         raise PoolError("nvidia-smi is gone")
     (run,) = _ask(program, [["-i", uuid, "-pl", f"{watts:g}"]], time.monotonic() + seconds)
@@ -58,11 +63,6 @@ def cap_nvidia(uuid: str, watts: float, seconds: float) -> None:
 
 def cap_amd(chip: str, watts: float) -> None:
     power_fans.write_value(f"{power_fans.HWMON}/{chip}/power1_cap", str(round(watts * 1e6)))
-
-
-def _find(name: str) -> str | None:
-    elsewhere = (f"{folder}/{name}" for folder in ("/usr/local/nvidia/bin", "/usr/lib/wsl/lib", "/opt/rocm/bin"))
-    return find_program(name) or next((path for path in elsewhere if os.access(path, os.X_OK)), None)
 
 
 def _ask(program: str, questions: list[list[str]], deadline: float) -> list[dict[str, Any]]:

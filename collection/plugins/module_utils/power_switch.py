@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -12,6 +11,7 @@ from typing import Any
 
 from .detaching import detach
 from .errors import PoolError
+from .probe_runner import find
 
 # Only root writes here, every account reads, and a boot empties it.
 RUN_FOLDER = "/var/run/gpupool-power"
@@ -44,7 +44,7 @@ def look(token: str = "") -> dict[str, Any]:
     outcome = None
     with suppress(OSError), open(os.path.join(RUN_FOLDER, token), errors="replace") as file:
         outcome = file.read(2000)
-    program = find_program("shutdown")
+    program = _find_shutdown()
     # Images ship systemd's link without running systemd.
     works = bool(program) and (_has_init() or os.path.basename(os.path.realpath(str(program))) != "systemctl")
     return {"kernel": kernel_boot(), "boot": boot(), "has_init": _has_init(), "has_program": works, "outcome": outcome}
@@ -54,7 +54,7 @@ def act(action: str, seen_boot: str, token: str) -> None:
     """Returns before the host goes down. A repeat finds either the order's mark or another boot."""
     if boot() != seen_boot:
         return
-    program = find_program("shutdown")
+    program = _find_shutdown()
     if program is None:
         raise PoolError("it has no shutdown program")
     os.umask(0o022)
@@ -64,9 +64,9 @@ def act(action: str, seen_boot: str, token: str) -> None:
         detach(_run, [program, _FLAGS[action], "now"], mark)
 
 
-def find_program(name: str) -> str | None:
+def _find_shutdown() -> str | None:
     """The PATH of an SSH command often lacks the administrator's folders."""
-    return shutil.which(name, path=os.environ.get("PATH", os.defpath) + ":/usr/local/sbin:/usr/sbin:/sbin")
+    return find("shutdown", "/usr/sbin", "/sbin")
 
 
 def _has_init() -> bool:

@@ -70,7 +70,7 @@ def side_effects(context: Context, server: Server, action: Action) -> list[str]:
 
 
 def in_pool(server: Server, hardware: Hardware) -> list[Gpu]:
-    return [gpu for gpu in hardware.gpus if not {gpu.uuid, str(gpu.index)}.intersection(server.excluded_gpus)]
+    return [gpu for gpu in hardware.gpus if not gpu.references.intersection(server.excluded_gpus)]
 
 
 def gpu_problems(server: Server, expected: Sequence[str], hardware: Hardware) -> list[str]:

@@ -73,7 +73,7 @@ class Cycle:
                 gpus=[uuid for uuid in (unfinished.gpus if unfinished else []) if uuid not in server.excluded_gpus],
             )
             transaction.put(server.model_copy(update={"draining": True}))
-            transaction.save(order, "power.drain", before=order.action)
+            transaction.save(order, "power.drain", purpose=order.action)
             return order
 
         self.order = context.change(edit)
