@@ -301,4 +301,9 @@ suggestions:
   description: Pitfalls and notes that match the log of a failed job.
   type: list
   returned: success
+limits:
+  description: Each limit on RAM, CPU or GPUs, with its C(resource), C(limit), C(enforced), C(mode), C(by) and C(why).
+  type: list
+  elements: dict
+  returned: for a job that was submitted
 """
