@@ -139,9 +139,10 @@ def test_only_a_job_that_asked_is_stopped_with_all_its_processes(user, host, mon
     state = {"pid": run.pid, "started_at": run.started_at.timestamp()}
     with monkeypatch.context() as without_proc:  # As on a Mac.
         without_proc.setattr(job_processes, "_PROC", str(host.home / "absent"))
-        assert len(job_processes.JobProcesses(asked.workspace, "asked", state).alive()) == 3
-        reused = state | {"started_at": state["started_at"] - 60}
-        assert job_processes.JobProcesses(asked.workspace, "asked", reused).alive() == []
+        # All but the child that only holds the lock.
+        assert len(job_processes.JobProcesses(asked.workspace, "asked", state).alive()) == 4
+        reused = {"pid": get_run(context, "other").pid, "started_at": state["started_at"] - 60}
+        assert reused["pid"] not in job_processes.JobProcesses(asked.workspace, "asked", reused).alive()
 
     make_overdue(context, asked, other)
     with open(Path(asked.workspace, ".gpupool/jobs/asked/alive")) as lock:

@@ -54,7 +54,7 @@ def work_seen(status: ServerStatus) -> list[str]:
     return [
         *(f"{claim.agent} holds {claim.id} for {claim.task!r}" for claim in status.claims),
         *(f"the job {run.id} of {run.agent} is {run.state}" for run in status.runs if run.state in _LIVE),
-        *(f"GPU {gpu.index} is in use without a claim" for gpu in status.gpus if is_unclaimed_use(gpu)),
+        *(f"GPU {gpu.label} is in use without a claim" for gpu in status.gpus if is_unclaimed_use(gpu)),
     ]
 
 

@@ -29,7 +29,7 @@ def why_kept(claim: Claim, seen: Observation, runs: list[Run]) -> str | None:
         return "its run is still being set up"
     if seen.hardware.gpu_error or not set(claim.gpus) <= set(seen.uuids):
         return "the state of its GPUs is unknown"
-    busy = [str(gpu.index) for gpu in seen.hardware.gpus if gpu.busy and gpu.uuid in claim.gpus]
+    busy = [gpu.label for gpu in seen.hardware.gpus if gpu.busy and gpu.uuid in claim.gpus]
     return f"GPU {','.join(busy)} is busy" if busy and seen.shows_work(lease) else None
 
 
