@@ -172,7 +172,7 @@ class SimulatedPool:
     def served(self):
         """Yields the link to its dashboard."""
         by_id = {server.id: server for server in self.servers}
-        content = Content(self.context, 10)
+        content = Content(self.context, 3600)
         with (
             patch.object(
                 observe, "_observe", lambda context, server, *_, **__: self.seen(by_id[server.id], context.now())

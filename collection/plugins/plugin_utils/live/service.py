@@ -144,7 +144,9 @@ def _launch(context: Context, program: str, settings: Settings) -> _Started:
         "timeout": context.timeout,
     }
     with open(folder / "life", "w") as life, open(folder / "said", "w") as said, open(folder / "log", "w") as log:
-        wait_for_lock(life.fileno(), _PATIENCE_SECONDS)
+        if not wait_for_lock(life.fileno(), _PATIENCE_SECONDS):
+            raise PoolError(f"a dashboard that is not on record holds {life.name}; end that process")
+        (folder / "started.json").unlink(missing_ok=True)
         process = subprocess.Popen(
             [program, "web", "--json", *(f"--{name}={value}" for name, value in options.items())],
             stdin=subprocess.DEVNULL,
