@@ -47,8 +47,8 @@ class Past:
             describe_server(self.context, each, state, knowledge, self._seen(each.name)) for each in state.all(Server)
         ]
 
-    def tick(self, statuses=None):
-        record_samples(self.context, statuses or self.look(), TickResult(time=self.now))
+    def tick(self, statuses=None, agent="ada"):
+        record_samples(self.context.acting_as(agent), statuses or self.look(), TickResult(time=self.now))
 
     def wait(self, **duration):
         self.now += timedelta(**duration)

@@ -42,7 +42,7 @@ def test_hours_and_costs_by_agent_and_server(lab_day):
     assert figures(ada, "name", *names) == ("ada", 6, 4, 2, 50, 66.7, 12, 4)
     assert figures(bo, "name", *names) == ("bo", 1, 0.75, 0.75, 100, 75, 2, 0)
     for row in (report.total, *report.servers, *report.weeks, *report.days):
-        assert figures(row, "available", "claimed", "used", "unclaimed_used") == (16, 7, 2.75, 4.25)
+        assert figures(row, "available", "claimed", "used", "unclaimed_used") == (16, 7, 2.75, 2)
         assert figures(row, "coverage_percent", "paid", "cost", "unused_cost") == (75, 32, 14, 10)
     assert not report.warnings
 

@@ -52,9 +52,17 @@ def test_a_teammate_who_cannot_reach_the_server_takes_no_sample_away(busy):
     unseen = busy.look()
     for _ in range(6):
         busy.wait(minutes=10)
-        busy.tick(unseen)
+        busy.tick(unseen, "bo")
         busy.tick(seen)
     assert used(busy) == 1
+
+
+def test_a_short_outage_is_a_gap(busy):
+    busy.load["box"] = None
+    busy.run(every=300, minutes=10)
+    busy.load["box"] = [90, 0]
+    busy.run(every=300, minutes=10)
+    assert used(busy) == 0.1
 
 
 @pytest.mark.parametrize(("days", "tier"), [(1, "quarters"), (5, "hours"), (45, "days")])
@@ -188,7 +196,7 @@ def test_two_accounts_share_the_files_whatever_their_umask(lab):
     memory.chmod(0o770)
     lab.folder.chmod(lab.folder.stat().st_mode | stat.S_IXOTH)
     server = {"id": "s", "name": "box", "created": 0, "expires": None, "price": None}
-    look = {"id": "s", "watched": [], "sums": [1] * 10, "hottest": None, "gpus": {}, "claims": []}
+    look = {"id": "s", "watched": [], "sums": [1] * 11, "hottest": None, "gpus": {}, "claims": []}
 
     class Account:
         def __init__(self, uid):

@@ -28,6 +28,8 @@ class Sums(NamedTuple):
     memory_total_mib: float = 0
     # Seconds in which any GPU reported its memory.
     memory_seen: float = 0
+    # GPUs that worked, and of which no claim of this memory held any part.
+    working_unclaimed: float = 0
 
 
 def is_row(row: Any) -> bool:

@@ -93,14 +93,19 @@ def _sample(register: dict[str, Any], look: dict[str, Any], now: int) -> list[Ro
     continues = abs(pause) <= LONGEST_SECONDS
     if continues and pause < 0:
         return []
+    if look["sums"] is None:
+        _miss(entry, look.get("by"))
+        return []
     earlier = entry.get("since", {}) if continues else {}
     entry["since"] = {key: earlier.get(key, now) for key in look["watched"]}
-    # A look that failed takes no sample's place: a teammate's may get through.
-    if look["sums"] is None or (continues and pause < SHORTEST_SECONDS):
+    if continues and pause < SHORTEST_SECONDS:
         return []
-    entry["sampled"], entry["gpus"] = now, look["gpus"]
+    entry.update(sampled=now, by=look.get("by"), gpus=look["gpus"])
     age = now - entry["terms"][0][0]
-    seconds = pause if continues else max(1, age) if 0 <= age < _FIRST_SECONDS else _FIRST_SECONDS
+    if entry.pop("missed", False):
+        seconds = min(pause, _FIRST_SECONDS) if continues else _FIRST_SECONDS
+    else:
+        seconds = pause if continues else max(1, age) if 0 <= age < _FIRST_SECONDS else _FIRST_SECONDS
     agents: dict[str, list[float]] = {}
     for agent, since, observed, used in look["claims"]:
         held = max(0, min(seconds, now - since)) / seconds
@@ -108,6 +113,12 @@ def _sample(register: dict[str, Any], look: dict[str, Any], now: int) -> list[Ro
         total[:] = total[0] + observed * held, total[1] + used * held
     row = part_of([now, 0, look["id"], look["sums"], look["hottest"], agents], now - seconds, seconds, seconds)
     return list(cut(row, now - seconds, now, TIERS[0].span))
+
+
+def _miss(entry: dict[str, Any], by: str | None) -> None:
+    """Starts a gap, if this ticker saw the server last. A teammate's failure may be that of their own login."""
+    if "sampled" in entry and entry.get("by") == by:
+        entry.update(missed=True, since={})
 
 
 def _read_register(folder: str) -> dict[str, Any]:

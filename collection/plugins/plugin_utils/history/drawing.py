@@ -23,6 +23,7 @@ _STYLE = (
     f"p{{margin:1em {_MARGIN}px}}"
     "th,td{padding:.3em .5em;text-align:right;border-bottom:1px solid #e6e9ee;font-variant-numeric:tabular-nums}"
     "th{font-size:12px;color:#566070}tr>:first-child{text-align:left;overflow-wrap:anywhere}"
+    "table.trend tr>:last-child{text-align:left;color:#1f6fb5;white-space:nowrap}"
 )
 
 
@@ -78,14 +79,15 @@ def as_html(report: Report, groupings: Sequence[Grouping] = USUAL) -> str:
     def line(cells: list[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{_escaped(cell)}</{tag}>" for cell in cells) + "</tr>\n"
 
-    tables = (table(report, grouping) for grouping in groupings if report.by(grouping))
+    def tabled(head: list[str], *rows: list[str]) -> str:
+        opening = '<table class="trend">' if head[-1] == "TREND" else "<table>"
+        return opening + line(head, "th") + "".join(line(each, "td") for each in rows) + "</table>"
+
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         f"<title>GPU-hours from {report.period()}</title><style>{_STYLE}</style>\n"
         + as_svg(report, groupings)
-        + "".join(
-            f"<table>{line(head, 'th')}{''.join(line(each, 'td') for each in rest)}</table>" for head, *rest in tables
-        )
+        + "".join(tabled(*table(report, grouping)) for grouping in groupings if report.by(grouping))
         + "".join(f"<p>Warning: {_escaped(warning)}</p>\n" for warning in report.warnings)
         + "<p>? is unknown, and + an amount that leaves out time without a price.</p></html>\n"
     )

@@ -41,7 +41,7 @@ def _since(
     now = context.now()
     watched = {server.id: ids for server in servers if (ids := find(server))}
     register = context.memory.storage.call(history_store.read_register) if watched else {}
-    found = {}
+    found: dict[str, datetime] = {}
     for server_id, ids in watched.items():
         entry = register.get(server_id, {})
         is_recent = abs(now.timestamp() - entry.get("sampled", 0)) <= history_store.LONGEST_SECONDS

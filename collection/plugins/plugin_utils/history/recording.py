@@ -23,7 +23,7 @@ def record_samples(context: Context, servers: Sequence[ServerStatus], result: Ti
     state = context.state()
     since = {claim.id: claim.created_at.timestamp() for claim in state.all(Claim)}
     listed = [listing_of(server) for server in state.all(Server)]
-    looks = [_look_at(server, since) for server in servers]
+    looks = [{**_look_at(server, since), "by": f"{context.agent} on {context.controller}"} for server in servers]
     context.memory.storage.call(history_store.record, int(context.now().timestamp()), listed, looks)
 
 
@@ -45,6 +45,7 @@ def _look_at(server: ServerStatus, since: Mapping[str, float]) -> dict[str, Any]
     memory = memory_by_gpu(gpus)
     works = dict(zip(memory, map(is_working, gpus), strict=False))
     claimed, claims = 0.0, []
+    accounted = {uuid for claim in server.claims if claim.id in since for uuid in claim.gpus}
     for claim in server.claims:
         held = {uuid: fraction_held(claim.share_mib, memory[uuid]) for uuid in claim.gpus if uuid in memory}
         claimed += sum(held.values())
@@ -65,6 +66,7 @@ def _look_at(server: ServerStatus, since: Mapping[str, float]) -> dict[str, Any]
         memory_used_mib=sum(gpu.memory_used_mib or 0 for gpu in measured),
         memory_total_mib=sum(gpu.memory_total_mib or 0 for gpu in measured),
         memory_seen=int(bool(measured)),
+        working_unclaimed=sum(each is True for uuid, each in works.items() if uuid not in accounted),
     )
     hottest = max((gpu.temperature_c for gpu in gpus if gpu.temperature_c is not None), default=None)
     return {**look, "sums": list(sums), "hottest": hottest, "gpus": memory, "claims": claims}

@@ -115,7 +115,7 @@ def _labels(servers: list[PastServer]) -> dict[str, str]:
 
 
 def _usage(name: str, tally: Tally, of_servers: bool, day: int | None = None) -> Usage:
-    # A claim that ends is noticed a moment after its last sample, and never the other way round, but clocks differ.
+    # Samples and claims are timed by different machines' clocks.
     observed = min(tally.observed, tally.claimed)
     used = min(tally.used, observed)
     is_measured = observed or (tally.known and not tally.claimed)
@@ -135,7 +135,7 @@ def _usage(name: str, tally: Tally, of_servers: bool, day: int | None = None) ->
     if of_servers:
         row.available_gpu_hours = _hours(tally.capacity) if tally.capacity or not tally.uncounted_seconds else None
         row.coverage_percent = _percent(tally.known, tally.capacity) if tally.capacity else row.coverage_percent
-        row.unclaimed_used_gpu_hours = _hours(max(0, tally.working - used)) if tally.known else None
+        row.unclaimed_used_gpu_hours = _hours(tally.working_unclaimed) if tally.known else None
         row.paid = round(tally.paid, 4) if tally.paid_seconds else None
         row.unused_cost = round(tally.unused_cost, 4) if tally.priced_known else None
     return row

@@ -58,7 +58,7 @@ def table(report: Report, grouping: Grouping) -> list[list[str]]:
     sparks = _sparklines(report, grouping)
     for row in report.by(grouping):
         names = [one_line(row.name), str(row.start)] if is_paired else [label(row, grouping)]
-        change = "" if row.trend_percent is None else f"{row.trend_percent:+.0f}%"
+        change = "" if row.trend_percent is None else f"{round(row.trend_percent):+}%"
         lines.append(
             [*names, *(cell(row) for cell in columns.values()), f"{sparks.get(row.name, '')} {change}".strip()]
         )
@@ -72,7 +72,7 @@ def label(row: Usage, grouping: Grouping) -> str:
 def summary(report: Report) -> list[str]:
     total = report.total
     available = "" if total.available_gpu_hours is None else f" of {hours(total.available_gpu_hours)} available"
-    trend = "" if total.trend_percent is None else f" ({total.trend_percent:+.0f}% week on week)"
+    trend = "" if total.trend_percent is None else f" ({round(total.trend_percent):+}% week on week)"
     lines = [f"Claimed {hours(total.claimed_gpu_hours)} GPU-hours{available}{trend}."]
     if total.used_percent is not None:
         lines[0] += (

@@ -31,7 +31,7 @@ class Tally:
     # The rest is of servers, whoever held them.
     capacity: float = 0
     known: float = 0
-    working: float = 0
+    working_unclaimed: float = 0
     paid: float = 0
     unused_cost: float = 0
     paid_seconds: float = 0
@@ -81,7 +81,7 @@ class Ledger:
                         tally.priced_observed += observed
         if not self.holders:
             tally = self.by_server[server.id][day]
-            tally.known, tally.working = sums.known, sums.working
+            tally.known, tally.working_unclaimed = sums.known, sums.working_unclaimed
             if rate is not None:
                 tally.unused_cost, tally.priced_known = (sums.known - sums.working) * rate, sums.known
 
