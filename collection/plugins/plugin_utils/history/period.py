@@ -62,5 +62,5 @@ def _moment(what: str, value: Moment, back_from: datetime, now: datetime, after_
         pass
     raise BadInput(
         f"cannot read the {what} {text[:64]!r}; write a duration of up to ten years (12h, 90d), "
-        "a date or time in UTC (2030-01-31, 2030-01-31 18:00), today or yesterday"
+        "a date or time in UTC (2026-01-31, 2026-01-31 18:00), today or yesterday"
     )

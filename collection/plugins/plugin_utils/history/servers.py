@@ -79,5 +79,5 @@ def _gpus_last_observed(context: Context, server: Server) -> dict[str, int | Non
     from ..status.observe import last_observed
 
     gpus = last_observed(context, server).hardware.gpus
-    kept = [gpu for gpu in gpus if gpu.uuid and {gpu.uuid, str(gpu.index)}.isdisjoint(server.excluded_gpus)]
+    kept = [gpu for gpu in gpus if gpu.uuid and gpu.references.isdisjoint(server.excluded_gpus)]
     return {str(gpu.uuid): gpu.memory_total_mib for gpu in kept} or None
