@@ -61,7 +61,6 @@ def test_real_logins_and_a_reboot_are_recorded_once(user, box, pool, monkeypatch
     box.run("mv /var/log/wtmp /var/log/wtmp.1 && : >/var/log/wtmp")
     log_in(box)
     said = user.gpupool("audit", "collect", "--dry-run").stdout
-    print(said)
     assert "box: 2 new" in said and snapshot(user.memory) == before
     with ThreadPoolExecutor() as workers:
         list(workers.map(collect, [gpupool.Pool(user.memory, name) for name in ("ada", "bob", "eve")]))

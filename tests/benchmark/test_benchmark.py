@@ -10,6 +10,7 @@ import gpupool
 from ansible_collections.gpupool.core.plugins.module_utils import benchmark_program
 from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.published import published_for
 from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import as_program
+from tests.power.machines import with_power_limits
 from tests.user import snapshot
 
 A100 = "NVIDIA A100-SXM4-80GB"
@@ -43,7 +44,6 @@ def test_cards_are_measured_alone_and_judged_by_the_published_figure_and_their_o
     box.gpus.cards[0].temperature_c = 88
     box.gpus.set_driver("580.65.06", "13.0")
     said = user.gpupool("benchmark", "box", "--gpus", "2").stdout
-    print(said)
     assert said.count("SLOW") == 2
     assert "matrix throughput is 48% of the published figure" in said and "88 °C" in said
     assert "bandwidth is 80% of its own usual figure" in said and "is now 580.65.06" in said
@@ -83,6 +83,13 @@ def test_only_own_idle_cards_are_measured_and_a_failing_one_spares_the_rest(user
     for bad in ({"seconds": float("nan")}, {"claim": claim, "gpus": 1}, {"claim": claim, "server": "other"}):
         with pytest.raises(gpupool.BadInput):
             pool.benchmark(**bad)
+
+
+def test_a_lowered_power_cap_is_named_as_a_cause(user, box):
+    with_power_limits(box).write_text(json.dumps(dict(zip(box.gpus.uuids, [150, 350], strict=True))))
+    box.cards([120, 1700], [40, 500])
+    (card,) = gpupool.Pool(user.memory, "ada").benchmark("box").cards
+    assert card.slow and card.causes[0] == "its power is capped at 150 W of 350 W"
 
 
 def test_without_pytorch_nothing_is_installed_or_left_claimed(user, host):
@@ -130,7 +137,6 @@ def test_the_program_runs_on_real_pytorch():
         return json.loads(said.rpartition(benchmark_program.MARK)[2].splitlines()[0])
 
     figures = run("cpu")
-    print(figures)
     assert figures["method"] == "float32 512x512, 64 MiB"
     assert 0 < figures["tflops"] < 100 and 0 < figures["bandwidth_gbs"] < 10_000
     assert run("cuda")["lacking"] == "device"

@@ -8,6 +8,6 @@ argument_specs:
         type: str
         default: ""
       audit_export_to:
-        description: A .csv or .jsonl file on the controller, for the whole log.
+        description: The full path of a .csv or .jsonl file on the controller, for the whole log.
         type: str
         default: ""
