@@ -35,7 +35,8 @@ export function showServers(board, now) {
   const linesOf = (server) => Math.ceil(server.gpus.length / slots) || 1;
   const lines = servers.reduce((sum, server) => sum + linesOf(server), 0);
   const columns = isWall() ? ROWS_BY_COLUMNS.findIndex((rows) => lines <= rows) + 1 || 4 : 1;
-  const grid = styled(byId("servers"), { "--columns": columns, "--slots": slots });
+  const letters = Math.max(1, ...servers.map((server) => server.name.length));
+  const grid = styled(byId("servers"), { "--columns": columns, "--slots": slots, "--letters": letters });
   const focused = document.activeElement?.dataset.server;
   grid.dataset.columns = columns;
   grid.classList.toggle("tight", lines > 7);
