@@ -82,6 +82,17 @@ def test_a_killed_command_is_repeated_without_a_second_reboot(lab, user):
     assert orders(one) == orders(two) == ["-r now"] and not is_draining(user, "two")
 
 
+def test_a_play_that_is_repeated_passes_over_the_servers_that_are_done(lab, user):
+    one, two = machine(lab, user, "one"), machine(lab, user, "two")
+    request = Request("reboot", yes=True, backup="none")
+    with firmware(one, two):
+        results = [
+            switch_power(user.context(), request, [name], among=["one", "two"]) for name in ("one", "one", "two")
+        ]
+    assert [each.changed for each in results] == [True, False, True] and orders(one) == orders(two) == ["-r now"]
+    assert not user.context().state().all(PowerOrder)
+
+
 def test_a_repeated_host_call_acts_once_and_never_in_another_boot(lab, user):
     one = machine(lab, user, "one")
     (one.folder / "slow").touch()

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from ansible_collections.gpupool.core.plugins.plugin_utils.power.batches import switch_power
+from ansible_collections.gpupool.core.plugins.plugin_utils.power.request import Request
 from tests.lab import needs_root
 from tests.user import eventually
 
@@ -53,3 +55,22 @@ def test_tick_shuts_down_only_an_idle_server_that_has_opted_in(lab, user):
     assert Path(user.json("backup", "list")[-1]["location"], "output/result").read_text() == "42\n"
     later = user.json("tick")
     assert not later["changed"] and not later["failures"] and not any("box" in each for each in later["warnings"])
+
+
+def test_a_copy_that_reads_back_wrong_or_a_file_written_after_it_keeps_it_on(lab, user, monkeypatch):
+    monkeypatch.setenv("GPUPOOL_BACKUPS", str(user.home / "backups"))
+    box = machine(lab, user, "box")
+    output = workspace(box)
+
+    def failure(meddle):
+        def before_reading_back(step, *_):
+            if step.startswith("verifying "):
+                meddle(Path(step.removeprefix("verifying ")))
+
+        context = user.context()
+        context.on_progress = before_reading_back
+        return switch_power(context, Request("shutdown", yes=True, backup="evacuation"), ["box"]).failures[0].error
+
+    assert "still being written" in failure(lambda copy: (output / "late").write_text("more"))
+    assert "damaged" in failure(lambda copy: (copy / "output/result").write_text("43\n"))
+    assert not orders(box) and box.is_running()

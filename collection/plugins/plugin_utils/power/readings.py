@@ -161,13 +161,16 @@ def _fans(chip: str, files: dict[str, Any], controls: list[Any], changed: list[A
     degrees = (_decimal(value, 1000) for name, value in files.items() if name.startswith("temp"))
     hottest = max((round(each) for each in degrees if each is not None and each < 120), default=None)
     for place in sorted({int(match[1] or match[2]) for match in matches if match}):
-        name, mode = f"{chip}/{'pwm' if f'pwm{place}' in files else 'fan'}{place}", files.get(f"pwm{place}_enable")
+        name, mode = (
+            f"{chip}/{'pwm' if f'pwm{place}' in files else 'fan'}{place}",
+            text(files.get(f"pwm{place}_enable")),
+        )
         yield Fan(
             name=name,
             chip=label(files.get("name")),
             rpm=number(files.get(f"fan{place}_input")),
             percent=_percent(files.get(f"pwm{place}")),
-            mode={"0": "full", MANUAL: "manual"}.get(mode, "automatic") if text(mode) else None,
+            mode={"0": "full", MANUAL: "manual"}.get(mode, "automatic") if mode else None,
             settable=name in controls,
             is_set=name in changed,
             temperature_c=hottest,
