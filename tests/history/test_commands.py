@@ -25,7 +25,8 @@ def test_a_tick_feeds_the_report_also_through_ssh_and_a_restore_leaves_the_sampl
 
     (ada,) = usage_report(context).agents
     assert (ada.used_percent, ada.idle_cost) == (100, 0)
-    assert 0.5 <= ada.used_gpu_hours <= ada.claimed_gpu_hours == pytest.approx(ada.cost / 2, abs=0.001)
+    # Samples are timed in whole seconds, so the first may miss up to one of the claim.
+    assert 0.4997 <= ada.used_gpu_hours <= ada.claimed_gpu_hours == pytest.approx(ada.cost / 2, abs=0.001)
     assert 1 in pool.history("1h").pool.working
 
     colleague = user.colleague("bo", host)
