@@ -45,9 +45,10 @@ dist: dev ## Build the wheel and the Galaxy tarball in dist/
 	rm -rf dist
 	scripts/build-dist dist
 
-bench: system-packages dev ## Time status, placement, jobs, downloads and search, and measure how often search is right
+bench: system-packages dev ## Time status, placement, reports, jobs, downloads and search, and measure how often search is right
 	"$(BIN)/python" -m benchmarks.status
 	"$(BIN)/python" -m benchmarks.plan
+	"$(BIN)/python" -m benchmarks.report
 	"$(BIN)/python" -m benchmarks.fetch
 	"$(BIN)/python" -m benchmarks.search.speed
 	"$(BIN)/python" -m benchmarks.search.accuracy
