@@ -53,7 +53,7 @@ def test_it_saves_on_time_by_itself_ends_and_is_indexed_by_the_next_tick(lab, us
         written = b"".join(snapshot(old.home / ".gpupool").values()) + b"".join(snapshot(user.memory).values())
         assert drive.obscured.encode() not in written
 
-    user.json("server", "set", "old", "--expires", "3615s")
+    user.json("server", "set", "old", "--expires", "3625s")
     labels = dataset_on(user, old, "labels")
     # From here on no controller runs, and none could log in.
     old.stop()

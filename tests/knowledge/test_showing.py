@@ -41,6 +41,8 @@ def test_a_runs_summary_says_which_suggestions_are_unverified():
         Hit(kind="pitfall", key=title, title=title, workaround="w", server=None, score=1, verified=verified)
         for title, verified in (("tried", True), ("hearsay", False))
     ]
-    run = RunResult.model_construct(id="r", server=None, state="failed", exit_code=1, backup=None, suggestions=hits)
+    run = RunResult.model_construct(
+        id="r", server=None, state="failed", exit_code=1, reason=None, backup=None, suggestions=hits
+    )
     assert "known pitfall: tried" in run.summary()
     assert "known pitfall (not verified on this pool): hearsay" in run.summary()
