@@ -17,7 +17,7 @@ class Webhook(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.status, self.received, self.tries = 200, [], 0
-        self.url = f"json://127.0.0.1:{self.server_port}/{TOKEN}"
+        self.url = f"json://127.0.0.1:{self.server_port}/{TOKEN}?cto=25&rto=25"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def news(self):

@@ -94,7 +94,7 @@ def test_retries_slow_down_and_end(user, host, hook, monkeypatch):
 
 def test_ticks_of_two_machines_send_each_message_once(user, host, hook, monkeypatch):
     far = user.colleague("bob", host)
-    far.env["CHAT"] = user.env["CHAT"] = hook.url + "?rto=25"
+    far.env["CHAT"] = user.env["CHAT"] = hook.url
     far.enrol(host)
     add_rule(user.context(), "hot", ["gpu_temperature"], notify_env=["CHAT"])
     heat(host, 91)
@@ -187,6 +187,13 @@ def test_removing_a_server_or_a_rule_leaves_nothing(lab, user, host, hook):
     assert not saved_urls(user)
 
 
+def test_a_memory_that_is_away_for_a_while_costs_no_url(user, hook):
+    add_rule(user.context(), "hot", ["gpu_temperature"], [hook.url])
+    user.memory.rename(user.home / "unmounted")
+    check_now(user.context())
+    assert saved_urls(user)
+
+
 def test_bad_rules_are_refused_without_showing_the_url(user, hook):
     pool, file = gpupool.Pool(user.memory), user.home / "two.url"
     file.write_text(f"{hook.url}\n{hook.url}2\n")
@@ -214,7 +221,7 @@ def test_bad_rules_are_refused_without_showing_the_url(user, hook):
 
 def test_a_test_message_and_a_saved_url_of_a_newer_format(user, hook):
     pool = gpupool.Pool(user.memory)
-    pool.add_alert("lab", when="all", notify=hook.url + "?format=html")
+    pool.add_alert("lab", when="all", notify=hook.url + "&format=html")
     gpupool.Pool(user.memory, "<b>ada").test_alert("lab")
     assert hook.news() == ["TEST: the alert lab"]
     assert "<b>" not in hook.last[0]["message"]
@@ -223,13 +230,13 @@ def test_a_test_message_and_a_saved_url_of_a_newer_format(user, hook):
     saved.write_text(newer)
     assert "format 2" in user.json("alert", "test", "lab", code=1)[0]["error"]
     with pytest.raises(gpupool.PoolError, match="format 2"):
-        pool.add_alert("lab", when="all", notify=hook.url + "?format=html")
+        pool.add_alert("lab", when="all", notify=hook.url + "&format=html")
     assert saved.read_text() == newer
 
 
 def test_the_playbook_honours_check_mode_converges_and_hides_the_url(user, hook):
     variables = user.home / "variables.json"
-    variables.write_text(json.dumps({"alert_name": "lab", "alert_urls": hook.url + "?:to=a,b", "alert_above": 80}))
+    variables.write_text(json.dumps({"alert_name": "lab", "alert_urls": hook.url + "&:to=a,b", "alert_above": 80}))
 
     def play(*flags):
         done = user.execute("ansible-playbook", "gpupool.core.alert", f"-e@{variables}", "-vvv", "--diff", *flags)
@@ -240,7 +247,7 @@ def test_the_playbook_honours_check_mode_converges_and_hides_the_url(user, hook)
     assert not (user.memory.exists() or saved_urls(user))
     assert "changed=1" in play()
     tasks = [
-        {"gpupool.core.alert": {"name": "lab", "conditions": "all", "above": 80, "urls": [hook.url + "?:to=a,b"]}}
+        {"gpupool.core.alert": {"name": "lab", "conditions": "all", "above": 80, "urls": [hook.url + "&:to=a,b"]}}
         | {"register": "again"},
         {"gpupool.core.alert_info": {}, "register": "found"},
         {"gpupool.core.alert": {"name": "lab", "state": "absent"}, "register": "gone"},

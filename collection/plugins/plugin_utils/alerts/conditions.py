@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from ..memory.records import Server
 from ..quantities import spell_minutes
-from ..status.usage import is_idle, is_unclaimed_use, is_working
+from ..status.usage import is_idle, is_working, unclaimed_on
 from ..status.views import ClaimView, GpuView, ServerStatus
 from .records import Watch
 from .watches import spell_gb, spell_threshold
@@ -47,6 +47,8 @@ class Look:
     # Why the list of GPUs may be incomplete.
     gpu_error: str | None = None
     is_down: bool = False
+    # It has been told to reboot or shut down.
+    is_excused: bool = False
 
     @property
     def has_all_gpus(self) -> bool:
@@ -54,6 +56,11 @@ class Look:
 
     def name_of(self, gpu: GpuView) -> str:
         return f"GPU {gpu.uuid if gpu.index is None else gpu.label} of {self.server.name}"
+
+    def card_of(self, gpu: GpuView) -> str:
+        """The same for all the slices of a card."""
+        card = (gpu.parent_uuid or gpu.uuid or "?") if gpu.index is None else gpu.index
+        return f"GPU {card} of {self.server.name}"
 
     def cards(self) -> Iterator[tuple[str, GpuView]]:
         return ((gpu.uuid, gpu) for gpu in self.status.gpus if gpu.uuid)
@@ -65,7 +72,7 @@ def gpu_temperature(watch: Watch, look: Look) -> Readings:
     def read(uuid: str, gpu: GpuView) -> Reading:
         if (degrees := gpu.temperature_c) is None:
             return Reading(uuid, "unknown")
-        said = f"GPU {uuid if gpu.index is None else gpu.index} of {look.server.name} is at {degrees} C"
+        said = f"{look.card_of(gpu)} is at {degrees} C"
         if degrees > limit:
             return Reading(uuid, "bad", f"{said}, above {spell_threshold(watch)}")
         return Reading(uuid, "near" if degrees > limit - _MARGIN_CELSIUS else "good", said)
@@ -76,14 +83,14 @@ def gpu_temperature(watch: Watch, look: Look) -> Readings:
 
 def gpu_fault(watch: Watch, look: Look) -> Readings:
     """By index, since a card that is off the bus has no UUID. An excluded card is one that its owner knows of."""
-    faulty = [gpu for gpu in look.status.gpus if gpu.fault]
-    found = [
-        Reading(look.name_of(gpu), "bad", f"{look.name_of(gpu)} is faulty: {gpu.fault}", error=gpu.fault)
-        for gpu in faulty
-        if not gpu.excluded
+    if look.is_excused:  # sshd is often up before the driver.
+        return Readings([], False)
+    faults = {look.card_of(gpu): gpu.fault for gpu in look.status.gpus if gpu.fault and not gpu.excluded}
+    found = [Reading(card, "bad", f"{card} is faulty: {fault}", error=fault) for card, fault in faults.items()]
+    found += [
+        Reading(card, "good") for card in dict.fromkeys(map(look.card_of, look.status.gpus)) if card not in faults
     ]
-    found += [Reading(look.name_of(gpu), "good") for gpu in look.status.gpus if gpu.excluded or not gpu.fault]
-    if look.gpu_error and not faulty:
+    if look.gpu_error and not any(gpu.fault for gpu in look.status.gpus):
         said = f"The GPUs of {look.server.name} cannot be read: {look.gpu_error}"
         found.append(Reading("driver", "bad", said, error=look.gpu_error))
     return Readings(found, look.status.online and not look.status.error)
@@ -159,10 +166,12 @@ def idle_server(watch: Watch, look: Look) -> Readings:
 
 
 def unclaimed_use(watch: Watch, look: Look) -> Readings:
+    unclaimed = {gpu.uuid for gpu in unclaimed_on(look.status)}
+
     def read(uuid: str, gpu: GpuView) -> Reading:
         if look.status.error and not gpu.claim_id and gpu.busy:  # The leases may be what could not be read.
             return Reading(uuid, "unknown")
-        if is_unclaimed_use(gpu):
+        if uuid in unclaimed:
             users = sorted({each.name + (f" of {each.owner}" if each.owner else "") for each in gpu.processes})
             by = f", by {', '.join(users[:3])}" if users else ""
             return Reading(uuid, "bad", f"{look.name_of(gpu)} is in use without a claim{by}")

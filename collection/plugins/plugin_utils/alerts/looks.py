@@ -21,9 +21,9 @@ _MOST_AT_ONCE = 128
 
 
 def looks_at(context: Context, state: Tables, statuses: Sequence[ServerStatus], warnings: list[str]) -> list[Look]:
-    rules = state.all(AlertRule)
+    rules, now = state.all(AlertRule), context.now()
     looks = [
-        Look(server, status, status.observed_at or context.now())
+        Look(server, status, status.observed_at or now, is_excused=is_down_on_purpose(state, server, now))
         for status in statuses
         if (server := state.first(Server, id=status.id))
     ]
@@ -61,7 +61,7 @@ def _confirm_silence(context: Context, state: Tables, silent: list[Look], warnin
         look
         for look in silent
         if any(rule.covers(look.server) and (rule.id, look.server.id) not in firing for rule in rules)
-        and not is_down_on_purpose(state, look.server, context.now())
+        and not look.is_excused
     ]
 
     def ask_again(look: Look) -> None:

@@ -93,7 +93,8 @@ def forget_urls(context: Context, recipients: Sequence[Recipient]) -> None:
 def sweep_saved(context: Context) -> None:
     """Deletes the URLs of rules that were removed elsewhere. A file is made after its rule, so it is listed before."""
     files = [] if context.dry_run else list(_folder().glob("*.json"))
-    if not files or (state := context.state()).stale:
+    # A memory that is missing may be on a disk that is unmounted just now.
+    if not files or (state := context.state()).stale or not context.memory.exists():
         return
     wanted = {_file_of(each.id) for rule in state.all(AlertRule) for each in rule.recipients if each.kind == "saved"}
     for path in set(files) - wanted:

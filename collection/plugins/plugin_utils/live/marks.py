@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ...module_utils.errors import PoolError
 from ..history.idle import idle_since, unclaimed_since
-from ..status.usage import is_idle, is_unclaimed_use
+from ..status.usage import is_idle, unclaimed_on
 from ..status.views import ServerStatus
 from .look import Look
 
@@ -37,7 +37,7 @@ class Marks:
 
 def _marked(server: ServerStatus) -> list[str]:
     idle = [claim.id for claim in server.claims if is_idle(claim, server)]
-    return idle + [gpu_key(server, gpu.uuid) for gpu in server.gpus if is_unclaimed_use(gpu)]
+    return idle + [gpu_key(server, gpu.uuid) for gpu in unclaimed_on(server)]
 
 
 def gpu_key(server: ServerStatus, uuid: str | None) -> str:

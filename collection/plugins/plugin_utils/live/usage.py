@@ -8,7 +8,7 @@ from typing import get_args
 
 from ..context import Context
 from ..probe.models import model_slug
-from ..status.usage import is_idle, is_unclaimed_use, is_working
+from ..status.usage import is_idle, is_working, unclaimed_on
 from ..status.views import ClaimView, GpuView, ServerStatus
 from .look import Look, take_look
 from .marks import Marks, gpu_key
@@ -31,7 +31,7 @@ def pool_usage(
                 gpu for gpu in server.gpus if (not user or user in gpu.users) and (gpu.is_marked or not marked)
             ]
             server.claims = [
-                claim for claim in server.claims if user in (None, claim.agent) and (claim.is_idle or not marked)
+                claim for claim in server.claims if (not user or user == claim.agent) and (claim.is_idle or not marked)
             ]
         # Nobody knows what runs on a server that does not answer.
         usage.servers = [each for each in usage.servers if each.gpus or each.claims or each.error]
@@ -75,9 +75,10 @@ def _gpu(
 ) -> GpuUsage:
     holders = [claim for claim in claims if claim.id in (gpu.claim_id, *gpu.shares)]
     reservation = next((each for each in server.reservations if each.whole or gpu.uuid in each.gpus), None)
-    state = _state(gpu, holders, is_reserved=bool(reservation and reservation.starts_at <= now))
+    state = _state(gpu, server, holders, is_reserved=bool(reservation and reservation.starts_at <= now))
     measured = gpu.model_dump(include=set(GpuUsage.model_fields) - {"state", "claims", "label", "model"})
-    model = model_slug(gpu.name).replace("_", " ").upper() if gpu.name else None
+    card, mig, profile = (gpu.name or "").partition(" MIG ")
+    model = model_slug(card).replace("_", " ").upper() + mig + profile if card else None
     usage = GpuUsage(**measured, label=gpu.label, model=model, state=state, claims=holders, reservation=reservation)
     if usage.is_marked:
         usage.since = max(
@@ -87,14 +88,14 @@ def _gpu(
     return usage
 
 
-def _state(gpu: GpuView, holders: list[ClaimUsage], is_reserved: bool) -> GpuState:
+def _state(gpu: GpuView, server: ServerStatus, holders: list[ClaimUsage], is_reserved: bool) -> GpuState:
     if gpu.fault:
         return "fault"
     if holders:
         return "working" if is_working(gpu) else "idle" if all(each.is_idle for each in holders) else "claimed"
     if gpu.excluded:
         return "excluded"
-    if is_unclaimed_use(gpu):
+    if any(each is gpu for each in unclaimed_on(server)):
         return "unclaimed"
     return "free" if gpu.free else "reserved" if is_reserved else "unavailable"
 

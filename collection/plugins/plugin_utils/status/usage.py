@@ -22,6 +22,11 @@ def is_unclaimed_use(gpu: GpuView) -> bool:
     return is_seen_in_use and not (gpu.claim_id or gpu.fault or gpu.excluded)
 
 
+def unclaimed_on(server: ServerStatus) -> list[GpuView]:
+    """Slurm hands out its GPUs itself, so no use of them lacks a claim."""
+    return list(filter(is_unclaimed_use, server.gpus)) if server.engine == "plain" else []
+
+
 def is_idle(claim: ClaimView, server: ServerStatus) -> bool:
     """At this look, every GPU of the claim is known not to work."""
     cards = [gpu for gpu in server.gpus if gpu.uuid in claim.gpus]
