@@ -1,6 +1,7 @@
 """The hosts and terminals are real; GPUs and clocks are simulated."""
 
 import fcntl
+import json
 import os
 import pty
 import select
@@ -15,6 +16,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.history.recording imp
 from ansible_collections.gpupool.core.plugins.plugin_utils.live.marks import Marks
 from ansible_collections.gpupool.core.plugins.plugin_utils.live.polling import Poller, parse_interval
 from ansible_collections.gpupool.core.plugins.plugin_utils.live.usage import pool_usage
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Run
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import pool_status
 from ansible_collections.gpupool.core.plugins.plugin_utils.timers.result import TickResult
 from gpupool import BadInput, Pool, PoolError
@@ -56,6 +58,7 @@ def test_every_gpu_by_process_user_and_task(lab, user):
     assert all(word in text for word in ("[/bold]train again", "IDLE", "UNCLAIMED", "not visible", "OFFLINE", "lost"))
     assert "\x1b" not in text
     assert [gpu.index for gpu in ada.top("box", marked=True).servers[0].gpus] == [2, 3, 4]
+    assert [claim.task for claim in ada.top("box", user="", marked=True).servers[0].claims] == ["notebook"]
     mine = ada.top("box", user="ada")
     assert ([gpu.index for gpu in mine.servers[0].gpus], mine.totals["free"]) == ([0, 1], 1)
     narrow = table(ada.top("box"), 80)
@@ -65,6 +68,31 @@ def test_every_gpu_by_process_user_and_task(lab, user):
         ada.top("bxo")
     with pytest.raises(BadInput, match="has the tag fast"):
         ada.top(tags=["fast"])
+
+
+def test_slices_are_named_as_claims_name_them(user, host):
+    host.gpus.cut(0, ["3g.40gb", "1g.10gb"])
+    host.gpus.occupy(0, 2048, os.getpid(), slice_index=1)
+    rows = [line.plain.split()[:4] for line in table(Pool(user.memory).top(), None)[2:]]
+    assert rows[:2] == [["0.0", "A100", "MIG", "3g.40gb"], ["0.1", "A100", "MIG", "1g.10gb"]]
+
+
+def test_a_job_on_slurm_is_left_alone(user, host):
+    """Its handle is that of a job which Slurm has forgotten, so no Slurm is needed."""
+    context, folder = user.context(), host.home / "fit" / ".gpupool" / "jobs" / "fit"
+    folder.mkdir(parents=True)
+    handle = {"format": 1, "engine": "slurm", "id": "", "name": "fit", "priority": 0}
+    (folder / "engine.json").write_text(json.dumps(handle))
+    server = context.server("one")
+    place = {"server_id": server.id, "account": context.login(server).account, "workspace": str(host.home / "fit")}
+    terms = {"id": "fit", "name": "fit", "agent": "ada", "command": ["true"], "created_at": context.now()}
+    run = Run(**terms, **place, engine="slurm", state="running")
+    context.change(lambda transaction: transaction.save(run, "test.add"))
+    before = everything_in(host.home)
+    pool_usage(context)
+    assert everything_in(host.home) == before
+    pool_status(context)
+    assert everything_in(host.home) != before
 
 
 def test_for_how_long_by_the_history_and_then_by_its_own_looks(user, host):

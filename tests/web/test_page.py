@@ -17,6 +17,14 @@ OUT_OF_SIGHT = """(elements) => elements.filter((element) => {
     const list = (element.closest(".paged") ?? document.documentElement).getBoundingClientRect();
     return !box.height || box.right > innerWidth + 1 || box.bottom > Math.min(innerHeight, list.bottom) + 1;
 }).length"""
+GAPS_WITH_AN_EMPTY_LAST_STEP = """async () => {
+    const { showHistory } = await import("./charts.js");
+    const history = await (await fetch("api/history")).json();
+    const { gpus } = history.series;
+    gpus.splice(-2, 2, 1, null);
+    showHistory(history);
+    return document.querySelector(".plot").querySelectorAll(".gap").length;
+}"""
 
 expect.set_options(timeout=120_000)
 
@@ -26,7 +34,8 @@ def test_a_real_pool_with_markup_in_its_names_through_a_restart(user, host, brow
     pool.claim(task=f"task{MARKUP}", duration="90m")
     pool.claim("one", task=f"later{MARKUP}", duration="1h", start="3h")
     pool.record_pitfall(f"Workers die {MARKUP}", "killed by signal: Bus error", f"<script>alert(2)</script>{MARKUP}")
-    host.gpus.occupy(1, 4096, os.getpid(), f"program{MARKUP}")
+    host.gpus.cut(1, ["3g.40gb", "1g.10gb"])
+    host.gpus.occupy(1, 4096, os.getpid(), f"program{MARKUP}", slice_index=1)
     flags = "--every", "1", "--token-file", user.home / "token"
     first = serving(*flags)
     started = first.__enter__()
@@ -37,6 +46,8 @@ def test_a_real_pool_with_markup_in_its_names_through_a_restart(user, host, brow
             assert page.evaluate("document.cookie") == ""
             expect(page.locator(".tile.idle")).to_contain_text(f"task{MARKUP}")
             expect(page.locator(".tile.unclaimed")).to_contain_text(f"program{MARKUP}")
+            expect(page.locator("#attention")).to_contain_text("No claim on one GPU 1.1")
+            expect(page.locator(".server .model")).to_contain_text("A100 MIG 1g.10gb")
             expect(page.locator("#timers")).to_contain_text(f"task{MARKUP}")
             expect(page.locator(".bar.reservation")).to_contain_text(f"later{MARKUP}")
             page.click(".server")
@@ -77,6 +88,8 @@ def test_every_panel_on_a_wall_and_on_a_phone(tmp_path, browser):
         chart = page.locator(".plot").first
         expect(chart.locator(".gap")).to_have_count(2)
         expect(chart.locator(".line")).to_have_count(2)
+        # Just after a step begins, it has no sample yet.
+        assert page.evaluate(GAPS_WITH_AN_EMPTY_LAST_STEP) == 2
         page.select_option("#history-server", "desk-2")
         expect(page.locator("#history")).to_contain_text("No samples")
         page.set_viewport_size(PHONE)

@@ -35,7 +35,8 @@ def test_every_route_needs_the_token_and_none_writes_or_probes(user, host, servi
         slot.unlink()
     calls = host.folder / "calls"
     host.gpus.executable.write_text(f'#!/bin/sh\necho >> {calls}\nexec {host.gpus.command} "$@"\n')
-    before = everything_in(user.memory)
+    places = user.memory, host.home, host.lease_dir
+    before = list(map(everything_in, places))
 
     with serving("--every", "1h") as started:
         port, token = started["port"], started["url"].partition("?token=")[2]
@@ -59,8 +60,7 @@ def test_every_route_needs_the_token_and_none_writes_or_probes(user, host, servi
         assert [get(port, route, **bearer).status for route in bad] == [404, 400, 400, 400]
         assert calls.read_text() == probed
         assert f"cannot listen on port {port}" in user.refusal(1, "web", "--port", port)
-    assert everything_in(user.memory) == before
-    assert not list(host.lease_dir.glob("GPU-*"))
+    assert list(map(everything_in, places)) == before
 
 
 def test_old_figures_are_called_stale_and_are_not_scraped(user, monkeypatch):
@@ -107,6 +107,24 @@ def test_token_files(tmp_path):
         kept_token(path)
     with pytest.raises(BadInput, match="not a plain file"):
         kept_token(path.parent)
+
+
+def test_started_from_python_it_follows_its_token_file(user, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(user.home / "data"))
+    pool, token = Pool(user.memory), "a-token-of-my-own-choosing"
+    try:
+        first = pool.start_dashboard(port=0)
+        assert not pool.start_dashboard(port=0).changed
+        old = kept_token(Path(first.token_file))
+        Path(first.token_file).write_text(token)
+        port = urlsplit(pool.start_dashboard(port=0).url).port
+        assert [get(port, f"/?token={each}").status for each in (old, token)] == [401, 200]
+        # Tunnels to two controllers' dashboards end at one port there, and at two here.
+        assert get(port, f"/?token={token}", Host="localhost:9").headers["Set-Cookie"].startswith("gpupool-9=")
+    finally:
+        stopped = pool.stop_dashboard()
+    assert (stopped.changed, stopped.running, pool.stop_dashboard().changed) == (True, False, False)
+    assert not user.memory.exists()
 
 
 def test_the_playbooks_and_the_background(user, host):

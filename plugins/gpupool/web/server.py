@@ -42,8 +42,6 @@ class DashboardServer(ThreadingHTTPServer):
         except OSError as error:
             raise PoolError(f"cannot listen on port {port}: {error.strerror}. Choose another with --port") from error
         self.url = f"http://127.0.0.1:{self.server_port}/"
-        # Browsers do not keep cookies apart by port, and two dashboards have two tokens.
-        self.cookie = f"gpupool-{self.server_port}"
 
     def server_bind(self) -> None:
         """Without the base class's look-up of this machine's name, which can take seconds."""
@@ -88,13 +86,17 @@ class _Handler(BaseHTTPRequestHandler):
     def _has_token(self, in_query: str) -> bool:
         cookies = (each.strip().partition("=") for each in self.headers.get("Cookie", "").split(";"))
         scheme, _, bearer = self.headers.get("Authorization", "").partition(" ")
-        offered = [in_query, *(value for name, _, value in cookies if name == self.server.cookie)]
+        offered = [in_query, *(value for name, _, value in cookies if name == self._cookie_name())]
         offered += [bearer.strip()] if scheme.lower() == "bearer" else []
         return any(hmac.compare_digest(each.encode(errors="replace"), self.server.token.encode()) for each in offered)
 
+    def _cookie_name(self) -> str:
+        """Browsers do not keep cookies apart by port. It is the browser's port, since tunnels may all end at one."""
+        return "gpupool-" + self.headers["Host"].rpartition("]")[2].partition(":")[2]
+
     def _cookie(self) -> dict[str, str]:
         terms = f"Path=/; Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax"
-        return {"Set-Cookie": f"{self.server.cookie}={self.server.token}; {terms}"}
+        return {"Set-Cookie": f"{self._cookie_name()}={self.server.token}; {terms}"}
 
     def _answer(self, path: str, arguments: dict[str, str]) -> None:
         try:

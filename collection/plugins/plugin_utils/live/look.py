@@ -50,10 +50,19 @@ def take_look(context: Context, names: Sequence[str] = (), tags: Sequence[str] =
     if tags and not servers:
         raise BadInput(f"no {'such' if names else 'enabled'} server has the tag {' and '.join(tags)}")
     if state.stale:
-        seen = observe(context, servers, state.all(Run))
+        seen = observe(context, servers, [])
     else:
-        state, seen = observe_and_reconcile(context, state, servers)
+        state, seen = observe_and_reconcile(context, _without_jobs_of_engines(state), servers)
     warnings = [*context.memory.warnings, *tick_warnings(context, state)]
     if not (servers or warnings or context.memory.exists()):
         warnings.append(f"there is no gpupool memory at {context.memory.location} yet")
     return Look(context, state, seen, describe_all(context, servers, state, seen), warnings)
+
+
+def _without_jobs_of_engines(state: Tables) -> Tables:
+    """A look at a job on Slurm or Ray notes the answer on its host, and may reorder Slurm's queue."""
+    rest = state.copy()
+    for row in state.rows(Run):
+        if row.get("engine", "plain") != "plain":
+            rest.remove(state.checked(Run, row))
+    return rest

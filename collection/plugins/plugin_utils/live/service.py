@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import signal
@@ -40,6 +41,7 @@ class _Started(BaseModel):
     settings: Settings
     pid: int
     url: str | None = None
+    token_digest: str | None = None
 
 
 class Dashboard(BaseModel):
@@ -60,7 +62,7 @@ def start_dashboard(
     token_file: str | os.PathLike[str] | None = None,
     program: str | None = None,
 ) -> Dashboard:
-    """One that runs with other settings is started again. It does not outlast a reboot."""
+    """One that runs with other settings or another token is started again. It does not outlast a reboot."""
     if not 0 <= port <= 65535:
         raise BadInput(f"a port is a number up to 65535, not {port}")
     folder, program = _folder(context), find_program(program)
@@ -68,8 +70,8 @@ def start_dashboard(
     wanted = Settings(port=port, every_seconds=parse_interval(every), token_file=str(token_path))
     with _turn(context):
         before = _running(folder)
-        # Deleting the token's file is the way to a new token.
-        if before and before.settings == wanted and token_path.exists():
+        # One without a URL was left by a start that was cut off.
+        if before and before.url and (before.settings, before.token_digest) == (wanted, _digest(token_path)):
             return _described(folder, before, before)
         if context.dry_run:
             return _described(folder, before, None).model_copy(update={"changed": True, "after": wanted})
@@ -98,6 +100,10 @@ def stop_dashboard(context: Context) -> Dashboard:
 
 def _folder(context: Context) -> Path:
     return data_folder() / "dashboards" / context.memory.key
+
+
+def _digest(token_file: Path) -> str | None:
+    return hashlib.sha256(kept_token(token_file).encode()).hexdigest() if token_file.exists() else None
 
 
 @contextmanager
@@ -134,7 +140,7 @@ def _stop(folder: Path, started: _Started) -> None:
 
 
 def _launch(context: Context, program: str, settings: Settings) -> _Started:
-    folder = _folder(context)
+    folder, digest = _folder(context), _digest(Path(settings.token_file))
     options = {
         "port": settings.port,
         "every": f"{settings.every_seconds:g}",
@@ -156,7 +162,7 @@ def _launch(context: Context, program: str, settings: Settings) -> _Started:
             start_new_session=True,
             cwd="/",
         )
-    started = _Started(settings=settings, pid=process.pid)
+    started = _Started(settings=settings, pid=process.pid, token_digest=digest)
     replace_file(str(folder / "started.json"), started.model_dump_json().encode())
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while process.poll() is None and time.monotonic() < deadline:

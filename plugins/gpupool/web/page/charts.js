@@ -42,7 +42,8 @@ function draw(plot, history, most, unit, lines) {
   const x = (step) => left + ((right - left) * step) / steps;
   const y = (value) => bottom - ((bottom - top) * value) / most;
 
-  const gaps = stretches(history.series.gpus, (value) => value === null).map(([first, last]) => {
+  // The last step is under way, and its first sample may be still to come.
+  const gaps = stretches(history.series.gpus, (value) => value === null).filter(([first]) => first < steps - 1).map(([first, last]) => {
     const [from, to] = [x(first), x(last + 1)];
     return [
       svg("rect", { class: "gap", x: from, y: top, width: to - from, height: bottom - top }),
