@@ -63,6 +63,8 @@ TAMPERING = {
     "inserted": (lambda all: [*all[:3], bare(all[1]) + "\n", *all[3:]], [(4, "inserted")]),
     "inserted with a hash": (lambda all: [*all[:2], forged(all[1], all[2]), *all[2:]], [(3, "inserted")]),
     "inserted first": (lambda all: [bare(all[1]) + "\n", *all], [(1, "inserted")]),
+    "appended": (lambda all: [*all, bare(all[1]).replace('"op-', '"op-0') + "\n"], [(7, "inserted")]),
+    "appended as the last commit's": (lambda all: [*all, bare(all[5]) + "\n"], [(7, "inserted")]),
     "appended with a hash": (lambda all: [*all, forged(all[5], all[0])], [(7, "inserted")]),
     "cut inside a line": (lambda all: [*all[:5], all[5][:40]], [(6, "edited"), (7, "missing")]),
     "all hashes stripped": (lambda all: [bare(each) + "\n" for each in all], [(7, "missing")]),
@@ -118,6 +120,30 @@ def test_a_memory_from_before_the_chain_stays_readable_and_is_not_covered(contex
         assert each.memory.log("audit.jsonl")[:6] == before
     rewrite(context, lambda lines: lines[1:])
     assert problems(context) == [(1, "missing")]
+
+
+def test_a_teammate_who_has_not_upgraded_raises_no_alarm(context, tmp_path, monkeypatch):
+    def by_older_release(count):
+        with monkeypatch.context() as patch:
+            patch.setattr(memory_chain, "extend", lambda head, lines, after: (lines, head))
+            patch.setattr(memory_chain, "anchored", lambda meta, head: meta)
+            for number in range(count):
+                add(context, f"older {count} {number}")
+
+    by_older_release(2)
+    assert problems(context) == []
+    add_server(context, "between")
+    by_older_release(1)
+    save_snapshot(context, tmp_path / "saved.gz")
+    restored = Context(tmp_path / "restored")
+    restore_snapshot(restored, tmp_path / "saved.gz")
+    add(context, "later")
+    for each in (context, restored):
+        result = verify_audit(each)
+        assert (result.ok, result.lines, result.later_not_covered) == (True, 11, 3)
+        assert "chain" not in "".join(each.memory.log("audit.jsonl")[-1])
+    rewrite(context, lambda lines: lines[:8] + lines[9:])
+    assert problems(context) == [(10, "missing")]
 
 
 def test_the_chain_survives_a_crash_at_any_step_and_a_repeat(context):

@@ -11,11 +11,15 @@ import re
 from typing import Any, Iterable, NamedTuple
 
 FIELD = "chain"
+# In the first line after those of a gpupool from before the chain: the last of their operations.
+AFTER = "chain_after"
+LONGEST_LINE = 1 << 16
 # A document's header is its end, and is far shorter than this.
 HEADER_BYTES = 8192
 HEAD = re.compile(r"([0-9]{1,15}):([0-9a-f]{32})")
 _ANCHOR = re.compile(r'"audit_head":\s*"' + HEAD.pattern)
 _LINK = re.compile(rb'"chain": "([0-9]{1,15}):([0-9a-f]{32}):([0-9a-f]{32})"\}\n')
+_OPERATION = re.compile(rb'"operation": "([\w-]+)"')
 _AFTER_HASHED = 32 + len('"}\n')
 
 
@@ -40,11 +44,12 @@ def origin(earlier_bytes: int) -> Head:
     return Head(0, f"{earlier_bytes:032x}")
 
 
-def extend(head: Head, lines: Iterable[str]) -> tuple[list[str], Head]:
-    """Each line is a JSON object with at least one field."""
-    chained = []
+def extend(head: Head, lines: Iterable[str], after: str = "") -> tuple[list[str], Head]:
+    """Each line is a JSON object with at least one field. `after` is from `unchained_commit`."""
+    chained: list[str] = []
     for line in lines:
-        hashed = f'{line[:-1]}, "{FIELD}": "{head.number + 1}:{head.digest}:'
+        witness = f', "{AFTER}": "{after}"' if after and head.number and not chained else ""
+        hashed = f'{line[:-1]}{witness}, "{FIELD}": "{head.number + 1}:{head.digest}:'
         head = Head(head.number + 1, _digest(hashed.encode()))
         chained.append(f'{hashed}{head.digest}"}}')
     return chained, head
@@ -56,6 +61,18 @@ def link_of(line: bytes) -> Link | None:
         return None
     digest = found[3].decode()
     return Link(int(found[1]), found[2].decode(), digest, _digest(line[:-_AFTER_HASHED]) == digest)
+
+
+def operation_of(line: bytes) -> str:
+    found = _OPERATION.search(line)
+    return found[1].decode() if found else ""
+
+
+def unchained_commit(log: bytes, documents: Iterable[bytes]) -> str:
+    """The last line's operation, if the line has no hash and yet a document was committed with it. Ends are enough."""
+    line = log[log.rfind(b"\n", 0, -1) + 1 :]
+    operation = "" if link_of(line) else operation_of(line)
+    return operation if any(f'"{operation}"]'.encode() in data[-HEADER_BYTES:] for data in documents) else ""
 
 
 def anchored(meta: dict[str, Any], head: Head) -> dict[str, Any]:

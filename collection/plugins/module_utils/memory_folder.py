@@ -129,8 +129,10 @@ def commit_locked(
     meta = advanced(meta, operation)
     if lines.get(AUDIT_LOG):
         size, ending = _log_tail(folder, AUDIT_LOG, [])
-        head = max(audit_heads(folder), default=memory_chain.origin(size + len(ending)))
-        chained, head = memory_chain.extend(head, lines[AUDIT_LOG])
+        ends = document_ends(folder)
+        head = max(memory_chain.anchors(ends), default=memory_chain.origin(size + len(ending)))
+        after = memory_chain.unchained_commit(_end_of(folder, AUDIT_LOG, memory_chain.LONGEST_LINE), ends)
+        chained, head = memory_chain.extend(head, lines[AUDIT_LOG], after)
         meta, lines = memory_chain.anchored(meta, head), {**lines, AUDIT_LOG: chained}
     contents[document] = {**tables, "_meta": {"1": meta}}
     files = {}
@@ -141,14 +143,16 @@ def commit_locked(
     return True
 
 
-def audit_heads(folder: str) -> list[memory_chain.Head]:
+def document_ends(folder: str) -> list[bytes]:
     """The last good copies count too, so that a damaged document does not set the chain back."""
-    ends = []
-    for name in (name for document in DOCUMENTS for name in copies(document)):
-        with suppress(FileNotFoundError), open(os.path.join(folder, name), "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - memory_chain.HEADER_BYTES))
-            ends.append(file.read())
-    return memory_chain.anchors(ends)
+    return [_end_of(folder, name, memory_chain.HEADER_BYTES) for document in DOCUMENTS for name in copies(document)]
+
+
+def _end_of(folder: str, name: str, size: int) -> bytes:
+    with suppress(FileNotFoundError), open(os.path.join(folder, name), "rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+        return file.read()
+    return b""
 
 
 def replace_files(folder: str, files: dict[str, bytes], lines: dict[str, list[str]] | None = None) -> None:
@@ -196,6 +200,7 @@ def parse_log(lines: Iterable[bytes], path: str, containing: str = "") -> list[d
                 entry = json.loads(line.decode(errors="replace"))
                 _refuse_newer(path, entry.pop("format"))
                 entry.pop(memory_chain.FIELD, None)
+                entry.pop(memory_chain.AFTER, None)
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise PoolError(f"line {number} of {path} is damaged; repair or delete that line") from error
             entries.append(entry)

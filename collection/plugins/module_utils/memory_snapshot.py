@@ -105,8 +105,9 @@ def _replace(
     audit = logs.pop(memory_folder.AUDIT_LOG, b"")
     whole_lines = audit[: audit.rfind(b"\n") + 1]
     # The chain goes on from the snapshot's own head, so whatever was wrong with its log still shows.
-    heads = memory_chain.anchors(files[name] for name in DOCUMENT_FILES)
-    (line,), head = memory_chain.extend(max(heads, default=memory_chain.origin(len(whole_lines))), [line])
+    documents = [files[name] for name in DOCUMENT_FILES]
+    head = max(memory_chain.anchors(documents), default=memory_chain.origin(len(whole_lines)))
+    (line,), head = memory_chain.extend(head, [line], memory_chain.unchained_commit(whole_lines, documents))
     staged = {}
     for document, meta in headers.items():
         content = {**_tables(files[f"{document}.json"]), "_meta": {"1": memory_chain.anchored(meta, head)}}

@@ -27,33 +27,42 @@ def verify(folder: str, noted: list[Any] | None = None) -> dict[str, Any]:
                 name = memory_folder.copies(document)[0]
                 with suppress(ValueError):  # Damage is passed over, but a newer format is refused.
                     memory_folder.parse(memory_folder.read_file(folder, name)[1], name, ValueError)
-            heads = memory_folder.audit_heads(folder)
+            ends = memory_folder.document_ends(folder)
             with suppress(FileNotFoundError):
                 file = stack.enter_context(open(os.path.join(folder, memory_folder.AUDIT_LOG), "rb"))
             size = file.seek(0, os.SEEK_END)
-        log = _Log(file, size)
+        log = _Log(file, size, ends)
+    heads = memory_chain.anchors(ends)
     problems = [*log.faults, *log.against(heads), *(log.against_noted(memory_chain.Head(*noted)) if noted else [])]
     problems.sort(key=lambda problem: problem[0])
     return {
         "head": str(heads[-1]) if heads else None,
         "lines": log.lines,
         "not_covered": log.earlier_lines,
+        "later_not_covered": log.older_writers_lines,
         "problem_count": len(problems),
         "problems": [dict(zip(("line", "kind", "message"), each)) for each in problems[:_MOST_PROBLEMS]],
     }
 
 
 class _Log:
-    def __init__(self, file: BinaryIO, size: int) -> None:
-        self.lines = self.earlier_lines = self.earlier_bytes = self.last_restore = 0
+    def __init__(self, file: BinaryIO, size: int, documents: list[bytes]) -> None:
+        self.lines = self.earlier_lines = self.earlier_bytes = self.last_restore = self.older_writers_lines = 0
         self.faults: list[Problem] = []
         # By the number in the chain: each line that bears it, and where.
         self.entries: dict[int, list[tuple[int, memory_chain.Link]]] = {}
+        self._operations: set[str] = set()
+        # The lines without a hash since the last one that has one, with their operations.
+        self._unchained: list[tuple[int, str]] = []
+        line = b""
         file.seek(0)
         for line in iter(lambda: file.readline(size - file.tell()), b""):
             self.lines += 1
             link = memory_chain.link_of(line)
             if link:
+                if self._unchained:
+                    self._settle(f'"{memory_chain.AFTER}": "{self._unchained[-1][1]}"'.encode() in line)
+                self._operations.add(memory_chain.operation_of(line))
                 self.entries.setdefault(link.number, []).append((self.lines, link))
                 if b'"action": "memory.restore"' in line:
                     self.last_restore = self.lines
@@ -63,8 +72,17 @@ class _Log:
             elif not line.rstrip().endswith(b"}") and line.strip():
                 self.faults.append((self.lines, "edited", "it is cut short or damaged"))
             else:
-                cause = "it was inserted, lost its hash, or was written by a gpupool from before the chain"
-                self.faults.append((self.lines, "inserted", f"it is not part of the chain: {cause}"))
+                self._unchained.append((self.lines, memory_chain.operation_of(line)))
+        self._settle(bool(memory_chain.unchained_commit(line, documents)))
+
+    def _settle(self, committed: bool) -> None:
+        """A teammate who has not upgraded yet commits lines without a hash, and that is no fault."""
+        for line, operation in self._unchained:
+            if committed and operation and operation not in self._operations:
+                self.older_writers_lines += 1
+            else:
+                self.faults.append((line, "inserted", "it is not part of the chain: it was inserted, or lost its hash"))
+        self._unchained = []
 
     def against(self, heads: list[memory_chain.Head]) -> Iterator[Problem]:
         if not heads:

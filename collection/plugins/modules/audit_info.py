@@ -38,7 +38,9 @@ entries:
   elements: dict
   returned: success
 verification:
-  description: Its C(ok), C(head), C(lines), C(not_covered) and C(problems), each with its C(line) and C(kind).
+  description: >-
+    Its C(ok), C(head), C(lines), C(not_covered), C(later_not_covered) and C(problems), each with its C(line) and
+    C(kind).
   type: dict
   returned: when the log was checked
 """

@@ -26,17 +26,21 @@ class Verification(BaseModel):
     noted_head: str | None
     lines: int
     not_covered: int = Field(description="The first lines, which are from before the chain")
+    later_not_covered: int = Field(description="Lines that a gpupool from before the chain has written since")
     problem_count: int
     problems: list[Problem] = Field(description="The first 100")
 
     def summary(self) -> str:
         if self.ok:
-            said = [f"The audit log is intact. Lines checked: {self.lines - self.not_covered}."]
+            checked = self.lines - self.not_covered - self.later_not_covered
+            said = [f"The audit log is intact. Lines checked: {checked}." if checked else "No line can be checked yet."]
             said += [f"It holds the noted head {self.noted_head}."] if self.noted_head else []
         else:
             said = ["The audit log is NOT intact.", *(f"  {each.summary()}" for each in self.problems)]
             said += [f"  and {more} more"] if (more := self.problem_count - len(self.problems)) else []
         said += [f"Not covered: lines 1 to {self.not_covered}, which have no hash."] if self.not_covered else []
+        if later := self.later_not_covered:
+            said += [f"Not covered: {later} of the later lines, from an older gpupool that writes no hash; upgrade it."]
         return "\n".join([*said, f"Head: {self.head or 'none yet; the next change starts the chain'}"])
 
 
