@@ -14,6 +14,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.audit import host_eve
 from ansible_collections.gpupool.core.plugins.plugin_utils.audit.logins import Collected, Look, logins_of, unrecorded
 from ansible_collections.gpupool.core.plugins.plugin_utils.timers.tick import tick
 from tests.lab import needs_root
+from tests.memory.rows import add_server, save
 from tests.user import eventually, snapshot
 
 JOURNALD = "/lib/systemd/systemd-journald"
@@ -23,7 +24,8 @@ HAS_CGROUP2 = os.path.exists("/proc/self/cgroup") and "0::" in Path("/proc/self/
 @pytest.fixture
 def box(lab, user):
     host = lab.host("box", gpus=0, own_system=True, accounts={"alice": None})
-    host.run(": >/var/log/wtmp")
+    # Its /var is an overlay, which starts with whatever logs this machine has.
+    host.run("cd /var/log && rm -rf auth.log* secure* wtmp* journal ../lib/wtmpdb && : >wtmp")
     user.enrol(host)
     return host
 
@@ -181,6 +183,16 @@ def test_the_playbook_collects_checks_and_exports(user, box, pool):
     log = user.memory / "audit.jsonl"
     log.write_text(log.read_text().replace("alice", "alica"))
     assert "line 2: edited" in play(code=2)
+
+
+def test_a_removed_server_is_forgotten_and_a_login_node_is_not_asked_unnamed(user, host, pool):
+    context = user.context()
+    add_server(context, "cluster", host="127.0.0.1", port=host.port, engine="slurm")
+    kept = f"{context.server('one').id}-host"
+    for each in (kept, "srv-gone-host"):
+        save(context, Collected(id=each, since=time.time(), boot_ids=["earlier"]))
+    assert ("host.reboot", "one:system") in seen(collect(pool).events)
+    assert [each.id for each in context.state().all(Collected)] == [kept]
 
 
 def test_a_tick_s_first_look_changes_nothing_and_a_newer_file_is_left_alone(user, host):

@@ -106,7 +106,7 @@ def collect(
     from ansible_collections.gpupool.core.plugins.plugin_utils.audit.host_events import collect_events
 
     result = collect_events(call.context, servers or (), tags or ())
-    call.show(result, "\n".join(map(_describe, result.servers)) or "You have a login to no enabled server.")
+    call.show(result, "\n".join(map(_describe, result.servers)) or "There is no server to ask; name one.")
     if any(each.error for each in result.servers):
         raise Finished(4)
 

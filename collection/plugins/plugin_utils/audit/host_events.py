@@ -42,11 +42,12 @@ class HostEvents(BaseModel):
 
 
 def collect_events(context: Context, names: Sequence[str] = (), tags: Sequence[str] = ()) -> HostEvents:
-    """From every enabled server that this login has, unless told. One that does not answer has an `error`."""
+    """Unless told, from the servers that a tick would ask. One that does not answer has an `error`."""
     if names or tags:
         servers = select_servers(context, names, tags)
     else:
-        servers = [each for each in context.state().all(Server, enabled=True) if context.find_login(each)]
+        enabled = context.state().all(Server, enabled=True)
+        servers = [each for each in enabled if context.find_login(each) and each.engine != "slurm"]
     marks = context.memory.storage.call(audit_marks.read)
     return _collect(context, sorted(servers, key=lambda server: server.name), marks)
 
@@ -96,6 +97,11 @@ def _collect(context: Context, servers: list[Server], marks: dict[str, Any]) -> 
     logins = {server.id: logins_of(look) for server, look in looks}
 
     def edit(transaction: Transaction) -> None:
+        # What is known of removed servers goes with the next lines.
+        existing = set(map(_id_of, transaction.all(Server)))
+        for each in transaction.all(Collected):
+            if each.id not in existing:
+                transaction.remove(each)
         for server, look in looks:
             report = reports[server.id]
             report.read, report.unreadable = [*look.rows, *(["boot"] if look.boot else [])], look.unreadable
