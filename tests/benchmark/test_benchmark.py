@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,9 @@ import pytest
 import gpupool
 from ansible_collections.gpupool.core.plugins.module_utils import benchmark_program
 from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.published import published_for
+from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.running import BenchmarkRequest, benchmark
 from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import as_program
+from gpupool.demo.simulated_amd import AmdCard, SimulatedAmd
 from tests.power.machines import with_power_limits
 from tests.user import snapshot
 
@@ -18,11 +21,16 @@ SOUND = [260, 1750]
 
 
 @pytest.fixture
-def box(lab, user):
-    """An A100 and an unknown card, whose speeds `box.cards` sets."""
+def site(lab):
     site = lab.folder / "site"
     site.mkdir()
     shutil.copy(Path(__file__).with_name("stand_in_torch.py"), site / "torch.py")
+    return site
+
+
+@pytest.fixture
+def box(lab, user, site):
+    """An A100 and an unknown card, whose speeds `box.cards` sets."""
     host = lab.host("box", gpus=[A100, "NVIDIA Prototype 9"], env={"PYTHONPATH": site})
     host.cards = lambda *speeds: (site / "cards.json").write_text(
         json.dumps(dict(zip(host.gpus.uuids, speeds, strict=True)))
@@ -83,6 +91,21 @@ def test_only_own_idle_cards_are_measured_and_a_failing_one_spares_the_rest(user
     for bad in ({"seconds": float("nan")}, {"claim": claim, "gpus": 1}, {"claim": claim, "server": "other"}):
         with pytest.raises(gpupool.BadInput):
             pool.benchmark(**bad)
+
+
+def test_cards_in_the_same_slot_of_two_servers_keep_apart_and_a_new_baseline_converges(lab, user, site):
+    def measure(server, speeds, max_age=timedelta(hours=1), **more):
+        (site / "cards.json").write_text(json.dumps({"0": speeds}))
+        result = benchmark(user.context(), BenchmarkRequest(server=server, max_age=max_age, **more))
+        return result.changed, result.cards[0].slow
+
+    for name in ("fast", "modest"):
+        host = lab.host(name, gpus=0, env={"PYTHONPATH": site})
+        SimulatedAmd(host.bin, [AmdCard("0000:1e:00.0", None)])
+        user.enrol(host)
+    assert measure("fast", [100, 900]) == measure("modest", [30, 400]) == (True, None)
+    assert measure("fast", [60, 900], None) == (True, True)
+    assert [measure("fast", [60, 900], new_baseline=True) for _ in range(2)] == [(True, None), (False, None)]
 
 
 def test_a_lowered_power_cap_is_named_as_a_cause(user, box):

@@ -6,7 +6,8 @@ from datetime import datetime
 
 from pydantic import Field
 
-from ..memory.records import Record, Stored
+from ...module_utils.gpu_variables import AMD_BY_BUS
+from ..memory.records import Record, Server, Stored
 from .published import Published
 
 _RESULTS_KEPT = 20
@@ -14,8 +15,8 @@ _BASELINE_KEPT = 5
 
 
 class Figures(Stored):
-    tflops: float = Field(gt=0, allow_inf_nan=False)
-    bandwidth_gbs: float = Field(gt=0, allow_inf_nan=False)
+    tflops: float = Field(gt=1e-6, lt=1e9)
+    bandwidth_gbs: float = Field(gt=1e-6, lt=1e9)
     method: str = Field(max_length=100, description="Only results of one method are compared")
     torch: str = Field(max_length=100)
     driver: str | None = None
@@ -39,9 +40,12 @@ class CardResult(Figures):
     causes: list[str] = Field(description="What may explain a slow result")
 
 
-class CardHistory(Record):
-    """Its id is the card's UUID, so it follows the card to another slot or server."""
+def history_id(server: Server, uuid: str) -> str:
+    """A UUID follows its card to another slot or server. A place on the bus is another card on each server."""
+    return f"{server.id}-{uuid}" if uuid.startswith(AMD_BY_BUS) else uuid
 
+
+class CardHistory(Record):
     document = "knowledge"
     table = "benchmarks"
 

@@ -20,7 +20,7 @@ from ..status.report import pool_status
 from ..status.views import GpuView, ServerStatus
 from .judging import judge, power_causes
 from .measuring import START_SECONDS, Unmeasurable, find_environment, measure_card
-from .records import CardHistory, CardResult, Figures
+from .records import CardHistory, CardResult, Figures, history_id
 
 DEFAULT_SECONDS = 4.0
 _LONGEST_SECONDS = 300
@@ -113,7 +113,7 @@ def _claimed(
         return
     # With a countdown, so that a tick frees the cards if this process is killed.
     cards = 8 if request.whole else request.gpus or 1
-    duration = timedelta(seconds=START_SECONDS + cards * (60 + 2 * request.seconds))
+    duration = timedelta(seconds=START_SECONDS + cards * (60 + 3 * request.seconds))
     wanted = ClaimRequest(new_id("benchmark"), request.server, None, request.gpus, request.whole, duration)
     intended: list[str] = []
     try:
@@ -148,7 +148,8 @@ def _keep(
     new_baseline = new_baseline and not disturbed
 
     def edit(transaction: Transaction) -> CardResult:
-        history = transaction.first(CardHistory, id=uuid) or CardHistory(id=uuid, server=server.name)
+        key = history_id(server, uuid)
+        history = transaction.first(CardHistory, id=key) or CardHistory(id=key, server=server.name)
         if new_baseline:
             history.baseline = []
         result = judge(figures, card, after, history.baseline_for(figures.method), disturbed, context.now())
@@ -169,8 +170,12 @@ def _recent(context: Context, request: BenchmarkRequest) -> Benchmark | None:
     held = holding.own_active_claim(context, request.claim) if request.claim else None
     server = context.server(held.server_id if held else str(request.server))
     uuids = held.gpus if held else [each.uuid for each in _look(context, server).gpus if not each.excluded]
-    newest = {each.uuid: each for each in benchmark_history(context) if not each.disturbed}
+    newest = {
+        each.uuid: each for each in benchmark_history(context) if each.server == server.name and not each.disturbed
+    }
     fresh = [newest[each] for each in uuids if each in newest and context.now() - newest[each].time < request.max_age]
+    if request.new_baseline:  # Only a result that began one will do.
+        fresh = [each for each in fresh if each.tflops_percent_of_usual is None]
     if not fresh or len(fresh) < (len(uuids) if held or request.whole else request.gpus or 1):
         return None
     slow = [each.uuid for each in fresh if each.slow]
