@@ -46,6 +46,7 @@ def test_a_real_pool_with_markup_in_its_names_through_a_restart(user, host, brow
             assert page.evaluate("document.cookie") == ""
             expect(page.locator(".tile.idle")).to_contain_text(f"task{MARKUP}")
             expect(page.locator(".tile.unclaimed")).to_contain_text(f"program{MARKUP}")
+            expect(page.locator(".tile.unclaimed")).to_contain_text("1.1 · 4/10G")
             expect(page.locator("#attention")).to_contain_text("No claim on one GPU 1.1")
             expect(page.locator(".server .model")).to_contain_text("A100 MIG 1g.10gb")
             expect(page.locator("#timers")).to_contain_text(f"task{MARKUP}")

@@ -82,7 +82,9 @@ function tile(gpu, now) {
   const isMeasured = ["working", "claimed"].includes(gpu.state) && gpu.utilization_percent !== null;
   const ends = gpu.claims.map((claim) => claim.expires_at).filter(Boolean).sort()[0];
   const left = ends && minutesUntil(ends, now);
-  const numbers = `${gib(gpu.memory_used_mib)}/${gib(gpu.memory_total_mib)}G · ${known(gpu.temperature_c, "°")}`;
+  const memory = `${gib(gpu.memory_used_mib)}/${gib(gpu.memory_total_mib)}G`;
+  // A slice's place in the row does not tell which it is, and its temperature is its card's.
+  const numbers = gpu.label.includes(".") ? `${gpu.label} · ${memory}` : `${memory} · ${known(gpu.temperature_c, "°")}`;
   const brief = isMeasured ? `${gpu.utilization_percent}%` : gpu.minutes ? roughly(gpu.minutes) : "";
   const heading = isMeasured ? brief : `${STATES[gpu.state][1]} ${gpu.state === "idle" ? brief : ""}`;
   const element = el(
