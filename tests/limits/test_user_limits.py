@@ -188,3 +188,29 @@ def test_the_playbook_honours_check_mode_and_converges(lab, user):
     tasks = [{"gpupool.core.limit_info": {}, "register": "found"}, {"set_fact": {"report": "{{ found.limits }}"}}]
     found = user.play(tasks, hosts="localhost")[0]
     assert [each["resource"] for each in found] == ["ram_mib", "cores", "cards", "gpus"]
+
+
+def test_a_hook_whose_python_is_gone_keeps_nobody_out_and_is_not_relied_on(lab, user):
+    host, pool = own_host(lab, user, boot=WITH_PAM)
+    # With no session line of its own a service takes those of `other`, and a failing hook would be its only one.
+    host.run("echo 'auth required pam_permit.so' >/etc/pam.d/cron")
+    before = host.run(TRACES).stdout
+    pool.set_limit("box", user="bob", ram="1GiB")
+    leave_running(host, "bob")
+    host.run(r"sed -i '/gpupool/s|quiet [^ ]*|quiet /gone/python3|' /etc/pam.d/sshd")
+    assert host.run("echo in", account="bob").stdout == "in\n"
+    assert "new logins join only at the next tick" in rows(pool.limits())["ram_mib"].why
+    assert "gpupool" not in host.run("cat /etc/pam.d/cron").stdout
+
+    host.run("rm /etc/gpupool-limits/limits.json")  # The first step of a removal, which is then cut off.
+    pool.remove_limit("box", user="bob")
+    assert host.run(TRACES).stdout == before
+
+
+def test_an_admin_cannot_starve_the_login_that_would_undo_it(lab, user):
+    host, pool = own_host(lab, user, login="bob")
+    host.run("echo 'bob ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/bob")
+    for wish in ({"each_user": True, "cores": 0.01}, {"user": "bob", "ram": "64MiB"}):
+        with pytest.raises(gpupool.BadInput, match="bob, the login that would have to undo it"):
+            pool.set_limit("box", **wish, yes=True, force=True)
+    assert host.run("find /etc -name '*gpupool*'").stdout == ""

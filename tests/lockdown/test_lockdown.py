@@ -1,6 +1,7 @@
 """Every host here has a system of its own, since a broken guard would lock down the machine that it runs on."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +128,30 @@ def test_the_operator_can_always_get_out(pool, lent):
         assert opened_by_bob(lent) == DEVICES
         lent.run(WRITE_CONSENT)
         assert system_of(lent) == before
+
+
+def test_it_can_be_lifted_when_its_python_is_gone_and_its_server_forgotten(user, pool, lent):
+    before = system_of(lent)
+    pool.set_limit("lent", user="bob", ram="1GiB")
+    lent.run("cp /bin/sleep /run/cron; /run/cron 600 >/dev/null 2>&1 &")
+    pool.lockdown("lent", yes=True)
+    lent.run(f"ln -sfn /gone/python3 {FOLDER}/python")
+    assert pool.lockdowns().servers[0].lasts_by is None
+
+    limit, lockdown = user.json("server", "remove", "lent")["warnings"]
+    assert limit.endswith("gpupool limit remove lent --user bob") and lockdown.endswith(f"sh {FOLDER}/unlock")
+    assert lent.run(f"sh {FOLDER}/unlock", account="bob", check=False).stderr.startswith("rm: ")
+    said = lent.run(f"sh {FOLDER}/unlock", check=False).stderr
+    assert lent.run(f"find /etc {FOLDER} -name 'gpupool-lockdown*' ! -type d -o -name hold.json").stdout == ""
+    lent.run(said.rpartition(": ")[2])
+    assert opened_by_bob(lent) == DEVICES
+
+    user.enrol(lent)
+    assert pool.remove_limit("lent", user="bob").changed
+    differences, devices = system_of(lent)
+    rewritten = {path: content for path, (_, content) in differences.items() if path.startswith("/etc/pam.d/")}
+    assert all(content == Path(path).read_bytes() for path, content in rewritten.items())
+    assert ({path: each for path, each in differences.items() if path not in rewritten}, devices) == before
 
 
 # Runs an operation on the host, and dies as if killed at its Nth fsync, chown or chmod.

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import subprocess
-import sys
 
 from . import timer_cron
-from .lockdown_consent import why_not_roots_alone
 from .lockdown_hold import FOLDER
 from .lockdown_journal import Entry
 
 APPLY = f"{FOLDER}/apply"
 UNLOCK = f"{FOLDER}/unlock"
+# A link, so that it shows when the Python of those two is gone.
+PYTHON = f"{FOLDER}/python"
 _NAME = "gpupool-lockdown"
 _UNITS = "/etc/systemd/system"
 _TIMER = f"{_UNITS}/{_NAME}.timer"
@@ -44,17 +44,6 @@ AccuracySec=5s
 WantedBy=timers.target
 """
 _CRON_TEXT = f"{HEADING}@reboot root /bin/sh {APPLY}\n* * * * * root /bin/sh {APPLY}\n"
-
-
-def roots_python() -> str | None:
-    """Root must not run, unattended, an interpreter that another account can replace."""
-    # The system's is called by its link, which outlasts an upgrade.
-    for python in filter(os.path.exists, ["/usr/bin/python3", os.path.realpath(sys.executable)]):
-        trial = [python, "-I", "-S", "-c", "import json, sys; sys.exit(sys.version_info < (3, 8))"]
-        doubt = why_not_roots_alone(os.path.realpath(python))
-        if not doubt and not subprocess.run(trial, input=b"", capture_output=True).returncode:
-            return python
-    return None
 
 
 def files() -> dict[str, Entry]:

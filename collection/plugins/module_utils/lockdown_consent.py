@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
-from pathlib import Path
 
 from .errors import PoolError
+from .roots_alone import why_not_roots_alone
 
 CONSENT = "/etc/gpupool/lockdown-consent"
 _FIELDS = ("owner", "contact")
@@ -30,19 +30,6 @@ def read() -> dict[str, str]:
         raise NoConsent(f"{CONSENT} is not a regular file with one name")
     with open(CONSENT, "rb") as file:
         return _parse(file.read(_LARGEST + 1))
-
-
-def why_not_roots_alone(path: str) -> str | None:
-    """An ACL that lets someone write shows in the group's bits."""
-    for each in [*reversed(Path(path).parents), Path(path)]:
-        found = each.lstat()
-        if stat.S_ISLNK(found.st_mode):
-            return f"{each} is a link"
-        if found.st_uid != 0:
-            return f"{each} does not belong to root"
-        if found.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-            return f"{each} can be written by others than root"
-    return None
 
 
 def _parse(data: bytes) -> dict[str, str]:

@@ -27,7 +27,8 @@ def look() -> dict[str, Any]:
         try:
             journal = Journal()
             found["files"] = list(filter(os.path.lexists, journal.files))
-            found["lasts_by"] = lockdown_boot.scheduler(found["files"])
+            if os.path.exists(lockdown_boot.PYTHON):
+                found["lasts_by"] = lockdown_boot.scheduler(found["files"])
             found["warnings"] = lockdown_devices.gaps(journal)
         except (PoolError, OSError) as error:
             found["warnings"] = [str(error)]

@@ -10,9 +10,9 @@ from typing import Any, Iterator, NamedTuple
 
 from .errors import Busy, PoolError
 from .files import STAGING_SUFFIX
-from .lockdown_consent import why_not_roots_alone
 from .lockdown_hold import FOLDER, FORMAT
 from .locks import wait_for_lock
+from .roots_alone import why_not_roots_alone
 
 JOURNAL = f"{FOLDER}/journal.json"
 # Only root can open it, so no other account can hold up an unlock.

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils import limit_login, limit_users
 from ...module_utils.errors import Unreachable
-from ...module_utils.limit_policy import EACH_USER
+from ...module_utils.limit_policy import EACH_USER, Limits
 from ..admin.root import as_root, root_if_possible
 from ..admin.targets import confirm, select_servers
 from ..context import Context
@@ -18,10 +18,11 @@ from ..memory.store import Transaction
 from ..status.report import pool_status
 from ..status.views import ServerStatus
 from .amounts import spell
+from .harm import cuts_of, spare_login
 from .listing import each_job_rows
 from .records import EACH_JOB, Limit, for_host, given, limit_id, limits_on, users_for_host
 from .request import Wish
-from .survey import Survey, cards_of, read_survey, user_rows
+from .survey import Survey, read_survey, user_rows
 from .views import LABELS, LimitsResult, LimitView
 
 _PLANNED = Enforcement(why="it would be set up and read back", standby=True)
@@ -50,6 +51,13 @@ class _Plan:
     @property
     def changes_host(self) -> bool:
         return bool(self.root) and self.survey.installed.get(self.subject, {}) != self.wanted
+
+    @property
+    def host_policy(self) -> Limits:
+        return self.survey.installed | {self.subject: self.wanted}
+
+    def cuts(self) -> list[str]:
+        return cuts_of(self.status, self.survey, self.host_policy) if self.changes_host else []
 
 
 def set_limit(
@@ -93,7 +101,7 @@ def _change(
         raise Unreachable(f"nothing was changed, since not every server answers. {'; '.join(silent)}")
     plans = [_plan(context, server, statuses[server.id], subject, amend) for server in servers]
     result = LimitsResult()
-    if cuts := [(plan.server, cut) for plan in plans for cut in _cuts(plan)]:
+    if cuts := [(plan.server, cut) for plan in plans for cut in plan.cuts()]:
         doing = f"cut {' and '.join(cut for _, cut in cuts)}, which can kill or break their processes, on"
         confirm(context, list({server.id: server for server, _ in cuts}.values()), doing, yes, force)
         result.warnings += [f"this cuts {cut}" for _, cut in cuts]
@@ -131,29 +139,13 @@ def _plan(
         plan.root = root or as_root(context, [server], "changing a limit that the host enforces")[server.name]
     elif plan.wanted and not plan.survey.obstacle:
         plan.root = root
+    elif not plan.wanted and plan.before and plan.before.installed:
+        plan.root = root  # A removal that was cut off may have left the hook, cgroups or drop-ins.
+    if plan.changes_host:
+        spare_login(server.name, context.login(server).account, plan.survey, plan.host_policy)
     if plan.after:
         plan.after.installed = bool(plan.root and plan.wanted)
     return plan
-
-
-def _cuts(plan: _Plan) -> list[str]:
-    """Who holds more than the change leaves them."""
-    if not plan.changes_host:
-        return []
-    old, cuts = plan.survey.installed, []
-    new = old | {plan.subject: plan.wanted}
-    for user in plan.survey.users:
-        before, after = (
-            (each.get(EACH_USER, {}) if user.is_person else {}) | each.get(user.name, {}) for each in (old, new)
-        )
-        held = user.use.get("ram", 0)
-        if after.get("ram", held) < min(held, before.get("ram", held)):
-            sizes = [spell("ram_mib", int(size) >> 20) for size in (held, after["ram"])]
-            cuts.append(f"{user.name} on {plan.server.name} from the {sizes[0]} in use to {sizes[1]}")
-        in_use = set(cards_of(plan.status, user.name) or ())
-        if in_use.intersection(before.get("cards", in_use)).difference(after.get("cards", in_use)):
-            cuts.append(f"{user.name} on {plan.server.name} off a GPU in use")
-    return cuts
 
 
 def _carry_out(context: Context, plan: _Plan, forced: bool) -> list[LimitView]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from typing import Any
 
 from pydantic import Field
 
-from ...module_utils.limit_policy import Limits
-from ..memory.records import Amounts, Record
+from ...module_utils.limit_policy import EACH_USER, Limits
+from ..memory.records import Amounts, Record, Server
+from ..memory.store import Transaction
 from ..memory.tables import Tables
 
 # Beside the host's EACH_USER. No account can have either name.
@@ -37,6 +39,21 @@ def limits_on(state: Tables, server_id: str) -> dict[str, Limit]:
     """By subject."""
     rows = (row for row in state.rows(Limit) if row.get("server_id") == server_id)
     return {limit.subject: limit for limit in (state.checked(Limit, row) for row in rows)}
+
+
+def forget_server(transaction: Transaction, server: Server) -> None:
+    for limit in limits_on(transaction, server.id).values():
+        transaction.delete(limit, "limit.forget", subject=limit.subject)
+
+
+def left_in_force(state: Tables, server: Server) -> list[str]:
+    """Warnings for a server that is being forgotten, whose host goes on enforcing these."""
+    return [
+        f"{server.name} still enforces a limit; to lift it, add the server again and run: gpupool limit remove "
+        f"{server.name} {'--each-user' if subject == EACH_USER else '--user ' + shlex.quote(subject)}"
+        for subject, limit in limits_on(state, server.id).items()
+        if limit.installed
+    ]
 
 
 def given(amounts: Amounts) -> dict[str, Any]:

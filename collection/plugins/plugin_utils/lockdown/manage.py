@@ -163,9 +163,8 @@ def _doubts(view: Lockdown) -> list[str]:
             view.has_consented is False
         ),
         "it has no way to keep the GPUs closed after a reboot, which takes a running systemd or cron, and a Python "
-        f"that only root can change. Claims stay blocked. Its own start-up script can run: sh {APPLY}": (
-            not view.lasts_by
-        ),
+        f"that only root can change. Claims stay blocked. With such a Python, repeat the lockdown, and its "
+        f"own start-up script can run: sh {APPLY}": not view.lasts_by,
     }
     return [doubt for doubt, applies in doubts.items() if applies]
 

@@ -10,12 +10,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ...module_utils.errors import BadInput, Held, PoolError
+from ...module_utils.lockdown_hold import FOLDER as LOCKDOWN_FOLDER
 from ..alerts import records as alerts
 from ..claims import reservations
 from ..context import Context
 from ..datasets.records import MissingDataset
 from ..disks.records import DiskMount
 from ..history.servers import keep_past
+from ..limits import records as limits
 from ..memory.expiry import expiry_warnings
 from ..memory.records import Backup, Claim, Dataset, Run, Server
 from ..memory.store import Transaction
@@ -148,13 +150,16 @@ def remove_server(
         require_choice(server, index, backups)
         cancel_waiting(transaction, server, f"its server {name} was removed", context.now())
         close_work(transaction, server, "its server was removed", "run.forget", context.now())
-        for subject in (quotas, reservations, paths, clusters, power, alerts):
+        in_force = limits.left_in_force(transaction, server)
+        if last_observed(context, server).lockdown:
+            in_force.append(f"{name} stays locked down; root there lifts that with: sh {LOCKDOWN_FOLDER}/unlock")
+        for subject in (quotas, reservations, paths, clusters, power, alerts, limits):
             subject.forget_server(transaction, server)
         for dataset in (
             each for kind in (Dataset, MissingDataset) for each in transaction.all(kind, server_id=server.id)
         ):
             transaction.delete(dataset, "dataset.remove", name=dataset.name)
-        before, warnings = describe_settings(context, server), stranded_warnings(server, index)
+        before, warnings = describe_settings(context, server), stranded_warnings(server, index) + in_force
         for mount in (each for each in transaction.all(DiskMount) if server.id in (each.server_id, each.peer_id)):
             warnings.append(
                 f"{mount.server} has {mount.peer}:{mount.folder} mounted; "
