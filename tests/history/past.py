@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.history.recording import record_samples
 from ansible_collections.gpupool.core.plugins.plugin_utils.history.report import usage_report
+from ansible_collections.gpupool.core.plugins.plugin_utils.history.servers import keep_terms
 from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.views import Knowledge
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Claim, Server, new_id
 from ansible_collections.gpupool.core.plugins.plugin_utils.probe.observation import Gpu, Hardware
@@ -29,7 +30,8 @@ class Past:
         self.load[name] = [0] * gpus
 
     def set(self, name, **settings):
-        self._save(self.context.server(name).model_copy(update=settings))
+        before = self.context.server(name)
+        keep_terms(self.context, before, self._save(before.model_copy(update=settings)))
 
     def claim(self, agent, server, *gpus, **settings):
         where = {"server": server, "server_id": self.context.server(server).id, "gpus": [f"{server}-{n}" for n in gpus]}

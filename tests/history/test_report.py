@@ -100,7 +100,7 @@ def test_prices_change_and_a_server_that_is_gone_keeps_its_past(past):
     report = past.report(servers=["pod"])
     assert [figures(row, "paid", "cost") for row in report.servers] == [(14, 7), (5, 5)]
     assert all(row.name.startswith("pod (removed, srv-") for row in report.servers)
-    assert [figures(row, "name", "claimed", "cost") for row in report.agents] == [("ada", 4, 7), ("bo", 0, 5)]
+    assert [figures(row, "name", "claimed", "cost") for row in report.agents] == [("ada", 3, 7), ("bo", 0, 5)]
 
 
 def test_weeks_and_trends(past):

@@ -23,6 +23,8 @@ SHORTEST_SECONDS = 50
 LONGEST_SECONDS = 20 * 60
 _FIRST_SECONDS = 60
 _READ_ATTEMPTS = 5
+_CORRECTION_SECONDS = 3600
+_MOST_FORMER_GPUS = 256
 
 
 def record(memory: str, now: int, servers: list[dict[str, Any]], looks: list[dict[str, Any]]) -> int:
@@ -53,19 +55,30 @@ def record(memory: str, now: int, servers: list[dict[str, Any]], looks: list[dic
 
 
 def enter(register: dict[str, Any], server: dict[str, Any], now: int) -> None:
-    """Brings a server's entry up to date. Its `terms` are [since, whether it is in the pool, hourly price]."""
+    """Brings a server's entry up to date.
+
+    Its `terms` are [since, whether it is in the pool or None while it is shut down, hourly price].
+    """
     entry = register.setdefault(server["id"], {"listed": now, "terms": [[server["created"], True, server["price"]]]})
     entry["name"], terms = server["name"], entry["terms"]
     if now - entry["listed"] >= SHORTEST_SECONDS or server.get("leaving"):
         entry["listed"] = now
     if server.get("gpus"):
         entry.setdefault("gpus", server["gpus"])
-    if all(term[2] is None for term in terms):  # A price that is given late is taken to have held from the start.
+    price, expires, shut_down = server["price"], server["expires"], server.get("shut_down")
+    prices = {term[2] for term in terms}
+    if prices == {None} and price is not None:
+        entry["priced"] = now
+    # A first price is taken to have held from the start, so a slip in it must be easy to take back.
+    if len(prices) == 1 and now - entry.get("priced", terms[0][0]) < _CORRECTION_SECONDS:
         for term in terms:
-            term[2] = server["price"]
-    has_ended = server["expires"] is not None and server["expires"] <= now
-    if terms[-1][1:] != [not has_ended, server["price"]]:
-        terms.append([max(terms[-1][0], server["expires"] if has_ended else now), not has_ended, server["price"]])
+            term[2] = price
+    has_ended = expires is not None and expires <= now
+    if shut_down and terms[-1][1] and not (has_ended and expires <= shut_down):
+        terms.append([max(terms[-1][0], shut_down), None, terms[-1][2]])
+    is_in = False if has_ended else None if shut_down else True
+    if terms[-1][1:] != [is_in, price]:
+        terms.append([max(terms[-1][0], expires if has_ended else now), is_in, price])
 
 
 def read_register(memory: str) -> dict[str, Any]:
@@ -100,6 +113,9 @@ def _sample(register: dict[str, Any], look: dict[str, Any], now: int) -> list[Ro
     entry["since"] = {key: earlier.get(key, now) for key in look["watched"]}
     if continues and pause < SHORTEST_SECONDS:
         return []
+    # Past shares of a card that is lost, excluded or recut still need its size.
+    if gone := {uuid: size for uuid, size in entry.get("gpus", {}).items() if uuid not in look["gpus"]}:
+        entry["former_gpus"] = dict([*entry.get("former_gpus", {}).items(), *gone.items()][-_MOST_FORMER_GPUS:])
     entry.update(sampled=now, by=look.get("by"), gpus=look["gpus"])
     age = now - entry["terms"][0][0]
     if entry.pop("missed", False):

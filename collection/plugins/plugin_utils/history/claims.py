@@ -11,7 +11,7 @@ from ..memory.records import Claim
 from ..memory.store import archive_of
 from ..memory.tables import Tables
 
-_NEVER_TAKEN = "it was never taken"
+_NEVER_TAKEN = ("it was never taken", "it was claimed elsewhere instead")
 
 
 def fraction_held(share_mib: int | None, total_mib: int | None) -> float:
@@ -33,6 +33,6 @@ def claims_between(
         if until is not None and until <= start:
             continue
         since = datetime.fromisoformat(row["created_at"]).timestamp()
-        was_held = row.get("gpus") or (row.get("state") != "pending" and row.get("end_reason") != _NEVER_TAKEN)
+        was_held = row.get("gpus") or (row.get("state") != "pending" and row.get("end_reason") not in _NEVER_TAKEN)
         if was_held and since < end:
             yield row, since, until

@@ -161,7 +161,8 @@ def _add_agents(metrics: Metrics, server: ServerStatus, idle: dict[str, datetime
     for agent, claims in by_agent.items():
         labels = {**_of(server), "agent": agent}
         held = (fraction_held(claim.share_mib, memory.get(uuid)) for claim in claims for uuid in claim.gpus)
-        metrics.add("agent_claimed_gpus", labels, sum(held))
+        is_known = all(memory.get(uuid) for claim in claims if claim.share_mib for uuid in claim.gpus)
+        metrics.add("agent_claimed_gpus", labels, sum(held) if is_known else None)
         metrics.add("agent_overdue_claims", labels, sum(claim.is_task_expired for claim in claims))
         since = min((idle[claim.id] for claim in claims if claim.id in idle), default=None)
         metrics.add("agent_longest_idle_since_timestamp_seconds", labels, since)

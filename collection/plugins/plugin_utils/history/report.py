@@ -101,7 +101,7 @@ def _summarise(ledger: Ledger) -> Report:
         server_weeks=[row for name, days in sorted(by_server.items()) for row in weeks(name, days, has_servers)],
         warnings=[],
     )
-    report.warnings = _warnings(report, total(pool.values()))
+    report.warnings = _warnings(total(pool.values()), {name: total(days.values()) for name, days in by_server.items()})
     return report
 
 
@@ -118,7 +118,8 @@ def _usage(name: str, tally: Tally, of_servers: bool, day: int | None = None) ->
     # Samples and claims are timed by different machines' clocks.
     observed = min(tally.observed, tally.claimed)
     used = min(tally.used, observed)
-    is_measured = observed or (tally.known and not tally.claimed)
+    has_gpus = tally.capacity or tally.uncounted_seconds
+    is_measured = observed or (not tally.claimed and (tally.known or not has_gpus))
     is_free_of_claims = not (tally.priced or tally.unpriced) and (tally.paid_seconds or not of_servers)
     row = Usage(
         name=name,
@@ -129,8 +130,9 @@ def _usage(name: str, tally: Tally, of_servers: bool, day: int | None = None) ->
         used_percent=_percent(used, observed),
         coverage_percent=_percent(observed, tally.claimed),
         cost=round(tally.cost, 4) if tally.priced or is_free_of_claims else None,
-        idle_cost=round(tally.idle_cost, 4) if tally.priced_observed or is_free_of_claims else None,
-        is_price_missing=bool(tally.unpriced or tally.unpaid_seconds),
+        # Idle time is priced at its day's mean, and claims exactly.
+        idle_cost=round(min(tally.idle_cost, tally.cost), 4) if tally.priced_observed or is_free_of_claims else None,
+        is_price_missing=bool(tally.unpriced or tally.unpaid_seconds or tally.off_seconds),
     )
     if of_servers:
         row.available_gpu_hours = _hours(tally.capacity) if tally.capacity or not tally.uncounted_seconds else None
@@ -156,15 +158,20 @@ def _percent(part: float, whole: float) -> float | None:
     return round(min(100, 100 * part / whole), 1) if whole else None
 
 
-def _warnings(report: Report, tally: Tally) -> list[str]:
+def _warnings(tally: Tally, by_server: Mapping[str, Tally]) -> list[str]:
     warnings = []
     if (tally.claimed or tally.capacity or tally.uncounted_seconds) and not (tally.known or tally.observed):
         warnings.append("there are no samples of that time, so use is unknown. `gpupool timer install` records them")
-    names = sorted(row.name for row in report.servers if row.is_price_missing)
-    if names and (tally.priced or tally.paid_seconds):
-        more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    unpriced = _named(name for name, each in by_server.items() if each.unpriced or each.unpaid_seconds)
+    if unpriced and (tally.priced or tally.paid_seconds):
         warnings.append(
-            f"the amounts leave out time without a price on {', '.join(names[:_MOST_NAMED])}{more}; "
-            "see: gpupool server set NAME --hourly-price"
+            f"the amounts leave out time without a price on {unpriced}; see: gpupool server set NAME --hourly-price"
         )
+    if off := _named(name for name, each in by_server.items() if each.off_seconds):
+        warnings.append(f"the amounts leave out time shut down on {off}, for which some providers charge")
     return warnings
+
+
+def _named(servers: Iterable[str]) -> str:
+    names = sorted(servers)
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")

@@ -36,6 +36,7 @@ class Tally:
     unused_cost: float = 0
     paid_seconds: float = 0
     unpaid_seconds: float = 0
+    off_seconds: float = 0
     priced_known: float = 0
     uncounted_seconds: float = 0
 
@@ -98,6 +99,9 @@ class Ledger:
                 else:
                     tally.paid += price * seconds / HOUR
                     tally.paid_seconds += seconds
+        for start, end in server.off:
+            for day, seconds in _by_day(max(start, self.start), min(end, self.end)):
+                self.by_server[server.id][day].off_seconds += seconds
 
     def add_claim(self, claim: dict[str, Any], since: float, until: float) -> None:
         if self.holders and claim["agent"] not in self.holders:
@@ -105,7 +109,7 @@ class Ledger:
         server, share = self.servers[claim["server_id"]], claim.get("share_mib")
         held: float = len(claim["gpus"])
         if share:
-            held = sum(fraction_held(share, (server.gpus or {}).get(uuid)) for uuid in claim["gpus"])
+            held = sum(fraction_held(share, server.memory_of(uuid)) for uuid in claim["gpus"])
         of_agent, of_server = self.by_agent[claim["agent"]], self.by_server[server.id]
         for start, end, price in server.prices_within(max(since, self.start), min(until, self.end)):
             for day, seconds in _by_day(start, end):

@@ -16,7 +16,7 @@ from ..claims import reservations
 from ..context import Context
 from ..datasets.records import MissingDataset
 from ..disks.records import DiskMount
-from ..history.servers import keep_past
+from ..history.servers import keep_past, keep_terms
 from ..limits import records as limits
 from ..memory.expiry import expiry_warnings
 from ..memory.records import Backup, Claim, Dataset, Run, Server
@@ -86,7 +86,11 @@ def ensure_server(context: Context, spec: ServerSpec, restart_expiry: bool = Fal
             warnings=[*(enrolment.warnings if enrolment else []), *unknown_gpus, *_still_out(server)],
         )
 
-    change, saved = context.change(lambda transaction: (edit(transaction), transaction.all(Server, name=spec.name)))
+    earlier, change, saved = context.change(
+        lambda each: (each.first(Server, name=spec.name), edit(each), each.all(Server, name=spec.name))
+    )
+    if earlier:
+        keep_terms(context, earlier, saved[0])
     change.warnings += expiry_warnings(context, saved)
     if change.before and change.before["expires"] != change.after["expires"]:
         change.warnings += _pass_on_expiry(context, saved[0])

@@ -19,6 +19,7 @@ from .observe import JobStatus, Lease, Ledger, Observation, observe
 TAKE_WITHIN = timedelta(minutes=5)
 _ABANDONED_AFTER = 2 * TAKE_WITHIN
 _CLOCK_TOLERANCE = timedelta(minutes=1)
+_DISPLACED = ("it expired and its GPUs were taken", "it expired and its GPU was taken")
 
 
 def observe_and_reconcile(
@@ -39,7 +40,8 @@ def observe_and_reconcile(
         if observation and observation.ledger:
             with suppress(PoolError):  # The claim stays as it is until the host answers again.
                 ledger = observation.ledger = _repair_lease(context, by_id[claim.server_id], claim, observation)
-                settled_claims.append((claim, _backdated(settle_claim(claim, ledger, now), runs, observation)))
+                settled = _backdated(settle_claim(claim, ledger, now), claims, runs, observation)
+                settled_claims.append((claim, settled))
 
     def edit(transaction: Transaction) -> Tables:
         for before, after in settled_claims:
@@ -76,8 +78,13 @@ def settle_claim(claim: Claim, ledger: Ledger, now: datetime) -> Claim:
     return ended(claim, "it expired and its GPUs were taken" if overdue else "its GPUs went to another claim", now)
 
 
-def _backdated(claim: Claim, runs: list[Run], seen: Observation) -> Claim:
-    """A run's lease ends with its job, which may be long before anyone looks."""
+def _backdated(claim: Claim, claims: list[Claim], runs: list[Run], seen: Observation) -> Claim:
+    """A lease ends with its job, or gives way once it is overdue, which may be long before anyone looks."""
+    if claim.ended_at and claim.expires_at and claim.end_reason in _DISPLACED:
+        rivals = (each for each in claims if each.server_id == claim.server_id and set(each.gpus) & set(claim.gpus))
+        # Where the claim that took its GPUs is unknown or over, its own time is the last that is sure.
+        taken = min((each.created_at for each in rivals if each.created_at > claim.expires_at), default=None)
+        return claim.model_copy(update={"ended_at": min(claim.ended_at, taken or claim.expires_at)})
     if claim.ended_at is None or claim.end_reason != "its job ended":
         return claim
     job = seen.jobs.get(claim.run_id or "") or next((run for run in runs if run.id == claim.run_id), None)
