@@ -114,7 +114,7 @@ def test_a_card_of_unknown_size_and_a_host_without_cards_can_be_claimed(lab, use
     with pytest.raises(Held, match="unknown MiB"):
         pool.claim(task="sized", min_gpu_memory=8)
     with pytest.raises(Held, match="claim it whole"):
-        pool.claim("cpu", task="a")
+        pool.claim("cpu", task="a", gpus=1)
     assert pool.claim(task="a").server == "unified"
     assert pool.claim("cpu", task="b", whole=True).gpus == []
     with pytest.raises(Held, match="ada holds the whole server"):

@@ -45,6 +45,9 @@ def test_cards_are_claimed_and_pinned_in_the_order_that_rocm_counts_them(lab, us
     user.gpupool("release", "t")
     assert pinned.items() <= variables_of_job(user, "amd", "--gpus", "2").items()
     assert dict.fromkeys(pinned, "").items() <= variables_of_job(user, "amd", "--gpus", "0").items()
+    # Beside an NVIDIA card they are no part of the pool, and Ray would refuse ROCr's variable.
+    host.run("touch /dev/nvidia0")
+    assert "ROCR_VISIBLE_DEVICES" not in user.json("ssh", "amd")["variables"]
 
 
 @needs_root

@@ -48,3 +48,12 @@ def test_a_recut_is_reported_and_a_whole_claim_outlasts_it(user, host):
     assert "is gone" in user.gpupool("ssh", "all", "--", "true", code=2).stderr
     user.gpupool("release", "all")
     assert user.server("one")["free_gpus"] == 4
+
+
+def test_a_claim_of_a_card_holds_the_slices_that_it_is_cut_into(user, host):
+    claim = user.json("claim", "--task", "card")
+    host.gpus.cut(claim["gpu_indexes"][0], ["3g.40gb", "3g.40gb"])
+    stranger = user.teammate("bob", own_memory=True)
+    stranger.enrol(host)
+    for each in (user, stranger):
+        assert claim["id"] in each.refusal(3, "claim", "--gpu-model", "mig", "--task", "slice")

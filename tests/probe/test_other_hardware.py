@@ -80,14 +80,14 @@ def test_an_intel_mac_has_no_gpu_to_claim(tmp_path, observe):
     ("name", "slug", "matching", "others"),
     [
         (MI100, "mi100", ["amd", "mi100", "AMD Instinct MI100"], ["nvidia", "mi10"]),
-        ("AMD Radeon RX 7900 XTX", "rx_7900_xtx", ["7900xtx"], ["nvidia", "apple"]),
+        ("AMD Radeon RX 7900 XTX", "rx_7900_xtx", ["amd", "7900xtx"], ["nvidia", "apple"]),
         ("Apple M3 Max", "apple_m3_max", ["apple", "m3 max"], ["nvidia", "m3 pro"]),
         (SLICE, "a100_mig_1g_10gb", ["nvidia", "mig", "1g.10gb", "a100 mig"], ["a100", "a100-80gb", "10gb", "3g.40gb"]),
     ],
 )
 def test_model_names(name, slug, matching, others):
     assert model_slug(name) == slug
-    assert [wanted for wanted in matching + others if model_matches(wanted, name)] == matching
+    assert [wanted for wanted in matching + others if model_matches(wanted, name, matching[0])] == matching
 
 
 def test_a_slice_does_not_hide_whole_cards_and_an_unplaced_amd_card_stays_hidden():

@@ -6,7 +6,7 @@ import os
 import time
 from typing import Sequence
 
-from . import probe_amd, probe_nvidia
+from . import probe_amd, probe_bus, probe_nvidia
 from .errors import BadInput
 from .gpu_variables import AMD_BY_BUS, SLICE, cuda_name, gpu_variables
 from .probe_runner import is_stuck, run_together
@@ -17,7 +17,9 @@ _PATIENCE_SECONDS = 20
 def variables_here(uuids: Sequence[str]) -> dict[str, str]:
     """Refuses a GPU that is known to be gone: a program would quietly run without it."""
     if not uuids:
-        return gpu_variables(uuids, {} if probe_amd.find_tool() or os.path.exists("/dev/kfd") else None)
+        # The graphics of an AMD processor give many a host with NVIDIA cards a /dev/kfd.
+        has_amd = probe_amd.find_tool() or os.path.exists("/dev/kfd")
+        return gpu_variables(uuids, {} if has_amd and "NVIDIA" not in probe_bus.makers_present() else None)
     indexes = _runtime_indexes() if any(uuid.startswith(AMD_BY_BUS) for uuid in uuids) else {}
     for uuid in uuids:
         if uuid.startswith(AMD_BY_BUS) and uuid not in indexes:

@@ -59,8 +59,11 @@ class ClaimRequest:
 
     def fitted_to(self, seen: Iterable[Observation]) -> ClaimRequest:
         """Where every server to choose from is known to have no GPU, a request that names none is for a server."""
+        seen = list(seen)
         has_none = all(each.online and not each.error and not each.hardware.gpus for each in seen)
-        return replace(self, whole=True) if has_none and not self._asks_for_gpus else self
+        if has_none and not self._asks_for_gpus:
+            return replace(self, whole=True)
+        return replace(self, wanted=self.wanted.with_one_maker(each.gpu_maker for each in seen))
 
     @property
     def _asks_for_gpus(self) -> bool:

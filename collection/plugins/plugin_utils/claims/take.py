@@ -8,7 +8,7 @@ from datetime import timedelta
 from pydantic import Field
 
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
-from ...module_utils.gpu_variables import gpu_variables
+from ...module_utils.gpu_variables import SLICE, gpu_variables
 from ..context import Context
 from ..knowledge.views import Knowledge, PitfallView
 from ..memory.expiry import expiry_warnings
@@ -194,6 +194,9 @@ def _result(
     if not outlives(status, request) or status.is_server_expiring_soon:
         warnings.append(f"{server.name} expires in {spell_minutes(status.server_remaining_minutes)}")
     warnings += [each.loss() for each in status.claims if each.id == held.id and each.missing_gpus]
+    meant_a_card = not held.whole and (request.wanted.gpu_model or "nvidia").lower() == "nvidia"
+    if changed and meant_a_card and any(uuid.startswith(SLICE) for uuid in held.gpus):
+        warnings.append("this is a MIG slice, as no whole card fits now; to insist on a card, name it with --gpu-model")
     indexes = {gpu.uuid: gpu.index for gpu in status.gpus}
     places = {gpu.uuid: gpu.runtime_index for gpu in status.gpus if gpu.uuid and gpu.runtime_index is not None}
     return ClaimResult(

@@ -29,7 +29,7 @@ def claim_request(job: Run, servers: Sequence[ServerStatus]) -> ClaimRequest | N
         gpus=spec.gpus,
         whole=spec.whole,
         duration=_duration(spec),
-        wanted=_wanted(spec),
+        wanted=_wanted(spec) if spec.server else _wanted(spec).among(servers),
         datasets=(*spec.datasets, *spec.models),
         run_id=job.id,
         share_mib=spec.share_mib,

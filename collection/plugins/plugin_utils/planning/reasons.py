@@ -14,6 +14,7 @@ _CRITERIA = (
     ("it holds the most of the datasets", "holds more of the datasets"),
     ("it has the least to fetch", "has less to fetch"),
     ("it is the sort of machine that the task needs", "is the sort of machine that the task needs"),
+    ("it has a whole card free, not only a MIG slice", "has a whole card free, not only a MIG slice"),
     ("it is not about to expire", "is not about to expire"),
     ("it has room on a card that is shared already", "has room on a card that is shared already"),
     ("no overdue claim has to give way there", "needs no overdue claim to give way"),
@@ -94,6 +95,8 @@ def spell_cause(layout: Layout, need: Need, room: Room, cause: Cause) -> str:
         case "hardware":
             cards = sorted({f"{gpu.name} ({gpu.memory_total_mib or 'unknown'} MiB)" for gpu in server.gpus})
             return f"it does not meet the requirements; it has {', '.join(cards) or 'no GPUs'}"
+        case "maker":
+            return f"its GPUs are not {need.maker}'s; name it, or ask for them with --gpu-model {server.gpu_maker}"
         case "dataset":
             return f"it does not have {_listed(need.datasets - room.holds)}"
         case "gpus":

@@ -14,7 +14,7 @@ from .task import WHOLE, Need
 
 Cause = Literal[
     "disabled", "draining", "slurm", "expired", "unreachable", "stale", "not_named", "tags", "expires", "hardware",
-    "locked", "dataset", "gpus", "ram", "cores", "disk",
+    "locked", "maker", "dataset", "gpus", "ram", "cores", "disk",
 ]  # fmt: skip
 
 
@@ -22,6 +22,7 @@ class Preference(NamedTuple):
     """Less is better, and an earlier field outweighs all later ones."""
 
     is_wrong_sort: bool
+    is_slice: bool
     is_expiring: bool
     opens_a_card: bool
     displaces_overdue: bool
@@ -62,7 +63,7 @@ class Room:
         self._claimed = {uuid for claim in status.claims for uuid in claim.gpus}
         self.pooled = sorted(
             (gpu for gpu in status.gpus if not gpu.excluded),
-            key=lambda gpu: (gpu.uuid in self._claimed, gpu.memory_total_mib or 0, gpu.name or "", gpu.index or 0),
+            key=lambda gpu: (*self._order(gpu), gpu.name or "", gpu.index or 0),
         )
         self._kind = {gpu.uuid: kind_of(gpu) for gpu in self.pooled}
         self.kinds = sum(set(self._kind.values()))
@@ -85,6 +86,8 @@ class Room:
             return "tags"
         if need.seconds > self.seconds:
             return "expires"
+        if need.maker and self.status.gpu_maker not in (need.maker, None):
+            return "maker"
         if need.is_picky and not need.kinds & self.kinds:
             return "hardware"
         if need.is_filtered and not need.task.wanted.admits_machine(self.status):
@@ -145,7 +148,7 @@ class Room:
             cards = [gpu for gpu in cards if gpu.uuid not in reserved]
             # Whoever is done in time takes a reserved card, and leaves the others to those who are not.
             later = {uuid for each in self._reservations for uuid in each.gpus}
-            cards.sort(key=lambda gpu: (gpu.uuid in self._claimed, gpu.memory_total_mib or 0, gpu.uuid not in later))
+            cards.sort(key=lambda gpu: (*self._order(gpu), gpu.uuid not in later))
         if not need.share_mib:
             return [gpu for gpu in cards if gpu.uuid in self.free]
         roomy = [gpu for gpu in cards if gpu.shareable_mib >= need.share_mib]
@@ -180,6 +183,9 @@ class Room:
         self._account(need, -1)
         self.disk_mib += self.fetch_mib(need)
 
+    def _order(self, gpu: GpuView) -> tuple[bool, bool, int]:
+        return bool(gpu.parent_uuid), gpu.uuid in self._claimed, gpu.memory_total_mib or 0
+
     def _account(self, need: Need, sign: int) -> None:
         self.ram_mib -= sign * need.ram_mib
         self.millicores -= sign * need.millicores
@@ -203,6 +209,7 @@ class Room:
         joins = bool(need.share_mib and cards[0].shares)
         preference = Preference(
             bool(self.status.gpus) != bool(need.count),
+            bool(cards and cards[0].parent_uuid),
             self.status.is_server_expiring_soon,
             not joins,
             bool(cards) and not joins and cards[count - 1].uuid in self._claimed,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -44,6 +45,8 @@ def lay_out(
         state, seen = observe_and_reconcile(context, state, wanted)
     held = _held(context, tasks, state, {server.id for server in servers})
     statuses = describe_all(context, [each for each in servers if None in named or each.name in named], state, seen)
+    if len({each.gpu_maker for each in statuses} - {None}) > 1:
+        tasks = [task if task.server else replace(task, wanted=task.wanted.among(statuses)) for task in tasks]
     return plan(tasks, statuses, context.now(), sizes, max_age if cached else None, held), held
 
 

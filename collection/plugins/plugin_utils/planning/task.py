@@ -45,6 +45,7 @@ class Need:
         self.is_picky = bool(wanted.gpu_model or wanted.min_gpu_memory_mib)
         self.is_filtered = bool(wanted.min_ram_mib or wanted.min_cores or wanted.where)
         self.count = WHOLE if task.whole else task.gpus
+        self.maker = wanted.maker if self.count else None
         self.share_mib = task.share_mib
         # How long its server must last, and how long it would keep its cards.
         self.seconds = task.duration.total_seconds() if task.duration and not task.may_outlast_server else 0

@@ -20,6 +20,7 @@ from .waiting import Waiting
 _MOST_PAIRS_EXPLAINED = 2000
 _CAUSES: dict[Cause, str] = {
     "locked": "locked down",
+    "maker": "with another maker's GPUs",
     "disabled": "disabled",
     "draining": "draining",
     "slurm": "run by Slurm",

@@ -7,16 +7,15 @@ from itertools import takewhile
 
 _BRANDS = {"nvidia", "geforce", "tesla", "quadro", "grid", "simulated", "amd", "radeon", "instinct"}
 _VARIANTS = {"ti", "super", "d", "ada", "sff", "laptop", "xt", "xtx", "gre"}
-_AMD = re.compile(r"\b(amd|radeon|instinct|navi|vega|arcturus|aldebaran|vanjaram|mi[0-9]{2,3}[a-z]?|0x1002)\b")
 
 
-def model_matches(wanted: str, name: str | None) -> bool:
+def model_matches(wanted: str, name: str | None, maker: str = "nvidia") -> bool:
     """Each wanted word must be a whole word of the name, or neighbouring ones run together ("rtx4090")."""
     words, wanted_words = _words(name or ""), _words(wanted)
     if not words or not wanted_words:
         return False
     # Drivers often leave the maker out of the name.
-    model = [word for word in wanted_words if word != _maker(words)]
+    model = [word for word in wanted_words if word != maker]
     card, profile = _split_slice(words)
     # Whoever asks for an A100 does not mean a seventh of one.
     if profile and model and (_runs(profile) - _runs(card) - set(profile[2:])).isdisjoint(model):
@@ -34,10 +33,6 @@ def model_slug(name: str | None) -> str:
         if not word.isalpha() and words[0] != "apple":
             return "_".join([*words[:position], *takewhile(_VARIANTS.__contains__, words[position:]), *profile])
     return "_".join(words + profile) or "unknown"
-
-
-def _maker(words: list[str]) -> str:
-    return "apple" if words[0] == "apple" else "amd" if _AMD.search(" ".join(words)) else "nvidia"
 
 
 def _split_slice(words: list[str]) -> tuple[list[str], list[str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel, Field
 
-from ...module_utils.gpu_variables import cuda_name
+from ...module_utils.gpu_variables import AMD, APPLE, cuda_name
 
 
 class GpuProcess(BaseModel):
@@ -34,6 +34,12 @@ class Gpu(BaseModel):
         """How people point at it: 2, or 2.1 for a slice."""
         card = "?" if self.index is None else str(self.index)
         return card if self.slice_index is None else f"{card}.{self.slice_index}"
+
+    @property
+    def maker(self) -> str:
+        """By its id, since drivers often leave the maker out of the name."""
+        uuid = self.uuid or ""
+        return "amd" if uuid.startswith(AMD) else "apple" if uuid.startswith(APPLE) else "nvidia"
 
     @property
     def references(self) -> set[str]:

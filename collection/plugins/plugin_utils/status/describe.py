@@ -41,6 +41,7 @@ def describe_server(
         **server.model_dump(include={"name", "id", "enabled", "profile", "tags", "provider", "hourly_price"}),
         **server.model_dump(include={"engine", "draining", "one_job_at_a_time"}),
         **seen.hardware.model_dump(exclude={"gpus", "gpu_error"}),
+        gpu_maker=seen.gpu_maker,
         online=seen.online,
         error=seen.error,
         lockdown=seen.lockdown,
@@ -101,7 +102,7 @@ def _claims(
             holders[uuid] = [*others, view] if view.share_mib else [view]
 
     for view in views.values():
-        hold(view, [] if view.is_task_expired else view.gpus)
+        hold(view, [] if view.is_task_expired else view.gpus + (seen.uuids if view.whole else []))
     for lease in seen.ledger.leases if seen.ledger else []:
         if slots := seen.blocked_by(lease):
             if lease.id not in views:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ...module_utils.errors import BadInput
@@ -15,6 +15,7 @@ from ..quantities import parse_mib
 from .views import ServerStatus
 
 _LONGEST_EXPRESSION = 4096
+_MAKERS = ("nvidia", "amd", "apple")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Filter:
     tags: tuple[str, ...] = ()
     where: str | None = None
     min_disk_mib: float | None = None
+    # Set by `with_one_maker`, for the planner.
+    maker: str | None = None
 
     @classmethod
     def of(
@@ -45,12 +48,22 @@ class Filter:
         memory, ram, disk = map(parse_mib, (min_gpu_memory, min_ram, min_disk))
         return cls(gpu_model, memory, ram, min_cores, tuple(tags or ()), where, disk)
 
-    def admits_record(self, server: Server) -> bool:
+    def with_one_maker(self, makers: Iterable[str | None]) -> Self:
+        """A program is built for one maker's GPUs, so among several a request that names no model means the usual."""
+        present = sorted(set(makers).intersection(_MAKERS), key=_MAKERS.index)
+        return replace(self, maker=present[0]) if len(present) > 1 and not self.gpu_model else self
+
+    def among(self, servers: Iterable[ServerStatus]) -> Self:
+        """`with_one_maker`, for those of the servers that could be chosen."""
+        usable = (each for each in servers if each.enabled and each.engine == "plain")
+        return self.with_one_maker(each.gpu_maker for each in usable if not self.tags or self.admits_record(each))
+
+    def admits_record(self, server: Server | ServerStatus) -> bool:
         """The part that needs no probe."""
         return {tag.casefold() for tag in self.tags} <= {tag.casefold() for tag in server.tags}
 
     def admits_gpu(self, gpu: Gpu) -> bool:
-        model_fits = not self.gpu_model or model_matches(self.gpu_model, gpu.name)
+        model_fits = not self.gpu_model or model_matches(self.gpu_model, gpu.name, gpu.maker)
         return model_fits and _at_least(gpu.memory_total_mib, self.min_gpu_memory_mib)
 
     def admits(self, server: ServerStatus) -> bool:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ...module_utils import leases, survey
 from ...module_utils.errors import PoolError
+from ...module_utils.gpu_variables import AMD, AMD_BY_BUS
 from ..context import Context
 from ..lockdown.hold import Hold
 from ..memory.records import Cause, JobState, Run, Server
@@ -70,6 +71,12 @@ class Observation(BaseModel):
     jobs: dict[str, JobStatus | None] = Field(default_factory=dict)
     guard: Guard | None = None
     lockdown: Hold | None = None
+    # Of the GPUs that an earlier look saw, where this one failed.
+    earlier_maker: str | None = None
+
+    @property
+    def gpu_maker(self) -> str | None:
+        return next((gpu.maker for gpu in self.hardware.gpus if gpu.uuid), self.earlier_maker)
 
     @property
     def uuids(self) -> list[str]:
@@ -91,11 +98,21 @@ class Observation(BaseModel):
     def blocked_by(self, lease: Lease) -> list[str]:
         # While nvidia-smi fails, nothing says which GPUs are this server's.
         present = lease.slots if self.hardware.gpu_error else self.uuids
-        return leases.blocked(vars(lease), present, self.busy, self._used_mib(lease))
+        renamed = {slot: self._successors(slot) for slot in lease.slots if slot not in present}
+        present = present + [slot for slot, successors in renamed.items() if successors]
+        slots = leases.blocked(vars(lease), present, self.busy, self._used_mib(lease))
+        return slots + [uuid for slot in slots for uuid in renamed.get(slot, [])]
 
     def shows_work(self, lease: Lease) -> bool:
         """Whether its GPUs are busy, and for a share more so than the other shares explain."""
         return leases.in_use(vars(lease), self.busy, self._used_mib(lease))
+
+    def _successors(self, gone: str) -> list[str]:
+        """The GPUs that one which is no longer listed may have become."""
+        if gone.startswith(AMD):  # A card goes by its bus while its unique id is unreadable, or repeated by partitions.
+            cards = (uuid for uuid in self.uuids if uuid.startswith(AMD))
+            return [uuid for uuid in cards if uuid.startswith(AMD_BY_BUS) != gone.startswith(AMD_BY_BUS)]
+        return [gpu.uuid for gpu in self.hardware.gpus if gpu.uuid and gpu.parent_uuid == gone]
 
     def _used_mib(self, lease: Lease) -> int | None:
         return next((gpu.memory_used_mib for gpu in self.hardware.gpus if gpu.uuid in lease.slots), None)
@@ -155,6 +172,8 @@ def _observe(context: Context, server: Server, runs: list[Run], own_connection: 
         observation = Observation(time=context.now(), error=str(error).removeprefix(f"{server.name}: "))
     except ValidationError:
         observation = Observation(time=context.now(), error="its answer could not be understood")
+    if observation.error and not observation.uuids:
+        observation.earlier_maker = last_observed(context, server).gpu_maker
     context.memory.write_cache(_cache_name(server), observation.model_dump(mode="json"))
     return observation
 

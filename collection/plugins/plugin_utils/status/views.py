@@ -100,6 +100,7 @@ class ServerStatus(BaseModel):
     python: str | None
     data_root: str | None
     driver_version: str | None
+    gpu_maker: str | None = Field(default=None, description="nvidia, amd or apple; while it is down, as last seen")
     cpu_cores: float | None
     load_1m: float | None
     ram_total_mib: int | None
