@@ -139,3 +139,13 @@ def test_keys_as_people_send_them(lab, guest):
         with pytest.raises(BadInput, match=cause) as refusal:
             read_public_key(given)
         assert private.splitlines()[2] not in str(refusal.value)
+
+
+def test_a_name_in_any_script_is_revocable_beside_a_damaged_line(user, host, guest):
+    keys = host.home / ".ssh/authorized_keys"
+    damaged = 'expiry-time="20300101000000Z" ssh-ed25519 AAAAC gpupool-grant:cut until=99999999999 term=1s by=ada\n'
+    keys.write_text(own := keys.read_text() + damaged)
+    pool = gpupool.Pool(user.memory, "ada")
+    assert pool.grant_access("one", key=guest, until="1h", name="访客").grants[0].name == "访客"
+    assert pool.revoke_access("访客").changed
+    assert keys.read_text() == own

@@ -83,3 +83,12 @@ def test_a_forward_lasts_as_long_as_its_command(lab, user, own_master):
             os.killpg(process.pid, signal.SIGINT)
             process.communicate()
     assert connect() is None
+
+
+def test_a_claim_that_has_given_way_opens_no_shell_on_its_gpus(user, host):
+    user.json("claim", "--gpus", "2", "--for", "1s", "--task", "t")
+    eventually(lambda: user.server("one")["free_gpus"])
+    share = user.json("claim", "--share", "1000MiB", "--task", "part", "--agent", "bob")
+    assert "claim again" in user.refusal(3, "ssh", "t")
+    variables = user.json("ssh", "part", "--agent", "bob")["variables"]
+    assert (variables["CUDA_VISIBLE_DEVICES"], variables["GPUPOOL_SHARE_MIB"]) == (share["gpus"][0], "1000")

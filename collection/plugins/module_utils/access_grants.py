@@ -13,8 +13,9 @@ from urllib.parse import quote, unquote
 from . import authorized_keys
 from .errors import BadInput, PoolError
 
+_BASE64 = rb"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
 _GRANT = re.compile(
-    rb'expiry-time="\d{14}Z?" (?P<key>[!-~]+ [!-~]+) gpupool-grant:(?P<name>[!-~]+) '
+    rb'expiry-time="\d{14}Z?" (?P<key>[!-~]+ ' + _BASE64 + rb") gpupool-grant:(?P<name>[!-~]+) "
     rb"until=(?P<until>\d{1,11}) term=(?P<term>[!-~]+) by=(?P<agent>[!-~]+)\s*"
 )
 _FIRST_WITH_EXPIRY = (7, 7)
@@ -29,7 +30,7 @@ def grant(name: str, key: str, seconds: float, term: str, agent: str, renew: boo
     """`seconds` count on this host's clock. Unless `renew`, a live grant that was made for the same `term` stays."""
     until = int(time.time() + seconds)
     notes = " ".join(f"{label}={quote(text, '@:+')}" for label, text in (("term", term), ("by", agent)))
-    wanted = f'expiry-time="{_timespec(until)}" {key} gpupool-grant:{name} until={until} {notes}\n'.encode()
+    wanted = f'expiry-time="{_timespec(until)}" {key} gpupool-grant:{quote(name)} until={until} {notes}\n'.encode()
 
     def edit(lines: list[bytes]) -> list[bytes]:
         _refuse_if_permanent(key, lines)

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from ...module_utils import shell_setting
+from ...module_utils import leases, shell_setting
 from ...module_utils.errors import BadInput
 from ..admin.targets import audit
 from ..claims.holding import own_active_claim
@@ -24,6 +24,8 @@ from ..jobs.own_environment import own_environment
 from ..jobs.terminal import hand_terminal_to
 from ..memory.records import Claim, Server
 from ..runs.registry import find_run
+from ..status.observe import Ledger
+from ..status.reconcile import observe_and_reconcile
 from ..workspaces.environment import prepare_environment
 from ..workspaces.prepare import prepare_workspace, workspace_variables
 
@@ -53,6 +55,9 @@ def prepare_shell(
     """`reference` names a job, a claim of the agent's or a server. A claim with no workspace gets one."""
     ports = list(map(_forward, dict.fromkeys(forwards)))
     server, claim, workspace, usual = _place(context, reference)
+    if claim and not _is_in_force(context, server, claim):
+        observe_and_reconcile(context, context.state(), [server])
+        server, claim, workspace, usual = _place(context, reference if workspace else claim.id)
     login = context.login(server)
     if ports and login.route.host is None:
         raise BadInput(f"{server.name} is this machine, so its ports need no forwarding")
@@ -66,8 +71,11 @@ def prepare_shell(
     folder = posixpath.join(workspace, "src") if workspace else login.home
     present = login.home if context.dry_run else folder
     gpus = claim.gpus if claim else []
-    variables = context.host(server).call(shell_setting.variables, present, login.data_root, python.bin, gpus)
-    variables |= python.variables | (workspace_variables(workspace) if workspace else {})
+    setting = present, login.data_root, python.bin, python.variables, gpus
+    variables = context.host(server).call(shell_setting.variables, *setting)
+    variables |= workspace_variables(workspace) if workspace else {}
+    if claim and claim.share_mib:
+        variables["GPUPOOL_SHARE_MIB"] = str(claim.share_mib)
     warning = f"you hold no GPU here, so programs see none; claim one with: gpupool claim {server.name} --task TEXT"
     return Shell(
         server=server.name,
@@ -121,6 +129,12 @@ def _place(context: Context, reference: str) -> tuple[Server, Claim | None, str 
             return context.server(job.server_id, state), claim, job.workspace, environment
     claim = own_active_claim(context, reference)
     return context.server(claim.server_id, state), claim, None, None
+
+
+def _is_in_force(context: Context, server: Server, claim: Claim) -> bool:
+    """The memory learns only at its next look that a job has ended, or that an overdue claim has given way."""
+    lease = Ledger(**context.host(server).call(leases.look, server.lease_dir)).find(claim.id)
+    return lease is not None and not lease.lapsed
 
 
 def _forward(text: str) -> Forward:
