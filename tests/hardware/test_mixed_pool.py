@@ -21,8 +21,8 @@ def pool(user):
     pool = SimulatedPool(user.context())
     pool.add("cuda", ["A100"], hourly_price=2)
     pool.add("mac", ["T4"], tags=["desk"])[0].__dict__.update(uuid="APPLE-0", name="Apple M2")
-    # Without its table of names, rocm-smi gives a card's device id.
-    pool.add("rocm", ["T4"])[0].__dict__.update(uuid="AMD-00000000000000ab", name="0x74a1")
+    # rocm-smi leaves some cards unnamed.
+    pool.add("rocm", ["T4"])[0].__dict__.update(uuid="AMD-00000000000000ab", name=None)
     return pool
 
 

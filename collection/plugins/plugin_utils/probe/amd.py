@@ -51,7 +51,7 @@ def _judge(card: Card, order: object, local_processes: dict[str, Any]) -> Gpu:
         index=card["index"],
         uuid=card["uuid"],
         runtime_index=place,
-        name=label(card["name"]) or "AMD GPU",
+        name=label(card["name"]),
         memory_total_mib=card["total_mib"],
         memory_used_mib=card["used_mib"],
         utilization_percent=card["utilization"],

@@ -63,7 +63,8 @@ class Filter:
         return {tag.casefold() for tag in self.tags} <= {tag.casefold() for tag in server.tags}
 
     def admits_gpu(self, gpu: Gpu) -> bool:
-        model_fits = not self.gpu_model or model_matches(self.gpu_model, gpu.name, gpu.maker)
+        name = gpu.name or (gpu.uuid and gpu.maker)  # rocm-smi leaves some cards unnamed.
+        model_fits = not self.gpu_model or model_matches(self.gpu_model, name, gpu.maker)
         return model_fits and _at_least(gpu.memory_total_mib, self.min_gpu_memory_mib)
 
     def admits(self, server: ServerStatus) -> bool:
