@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+from gpupool import Pool
 from gpupool.demo.simulated_gpus import SimulatedCard
 
 # It acts only where PID 1 is this host's own init.
@@ -67,6 +68,10 @@ def machine(lab, user, name, *flags, container=False, **options):
     if user:
         user.enrol(host, *flags)
     return host
+
+
+def pool_of(user):
+    return Pool(user.memory, user.agent)
 
 
 def program(host, name, text):

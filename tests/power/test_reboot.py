@@ -1,17 +1,22 @@
-import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpupool.core.plugins.module_utils import power_switch
+from ansible_collections.gpupool.core.plugins.module_utils import power_closing, power_switch
 from ansible_collections.gpupool.core.plugins.module_utils.errors import BadInput, Held, PoolError
+from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import Host
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Backup
+from ansible_collections.gpupool.core.plugins.plugin_utils.power import cycle
 from ansible_collections.gpupool.core.plugins.plugin_utils.power.batches import switch_power
 from ansible_collections.gpupool.core.plugins.plugin_utils.power.records import PowerOrder
 from ansible_collections.gpupool.core.plugins.plugin_utils.power.request import Request
 from tests.lab import needs_root
 from tests.user import eventually
 
-from .machines import firmware, machine, orders, set_cards, workspace
+from .machines import firmware, machine, orders, pool_of, set_cards, workspace
 
 pytestmark = needs_root
 
@@ -39,7 +44,7 @@ def test_a_group_is_backed_up_rebooted_and_put_back_as_it_was(lab, user):
         first, second = user.json("power", "reboot", "--tag", "lab", "--batch", "2", "--yes")["servers"]
     assert (first["state"], first["gpus"], second["state"]) == ("rebooted", one.gpus.uuids, "rebooted")
     assert orders(one) == orders(two) == ["-r now"]
-    (backup,) = user.json("backup", "list")
+    (backup,) = map(dict, user.context().knowledge().all(Backup))
     assert first["backups"] == [backup["id"]] and Path(backup["location"], "output/result").read_text() == "42\n"
     assert (is_draining(user, "one"), is_draining(user, "two")) == (False, True)
     audited = [each["action"] for each in user.context().memory.log("audit.jsonl") if each.get("server") == "one"]
@@ -47,22 +52,18 @@ def test_a_group_is_backed_up_rebooted_and_put_back_as_it_was(lab, user):
     assert not user.context().state().all(PowerOrder)
 
 
-def test_a_lost_gpu_stops_the_later_batches_and_is_still_owed_on_a_repeat(lab, user):
+def test_a_lost_gpu_stops_the_later_batches_and_is_still_owed_on_a_repeat(lab, user, monkeypatch):
+    monkeypatch.setattr(cycle, "_SECONDS_FOR_GPUS", 0)
     one, two = machine(lab, user, "one"), machine(lab, user, "two")
     lost = one.gpus.uuids[1]
     context = user.context()
 
-    def without_patience(*names):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(switch_power.__module__.replace("batches", "cycle._SECONDS_FOR_GPUS"), 0)
-            return reboot(user, *names)
-
     with firmware(one, before_boot=lambda host: set_cards(host, 1)):
-        result = without_patience("one", "two")
+        result = reboot(user, "one", "two")
         assert states(result) == ["failed", "not_started"] and not orders(two)
         assert f"{lost} is missing" in result.failures[0].error and "--no-drain" in result.failures[0].error
         assert context.server("one").draining
-        assert lost in without_patience("one", "two").failures[0].error
+        assert lost in reboot(user, "one", "two").failures[0].error
     set_cards(one, 2)
     with firmware(two):
         assert states(reboot(user, "one", "two")) == ["rebooted", "rebooted"]
@@ -112,19 +113,19 @@ def test_a_repeated_host_call_acts_once_and_never_in_another_boot(lab, user):
 
 def test_work_is_refused_waited_for_or_forced(lab, user):
     one = machine(lab, user, "one")
-    claim = user.json("claim", "one", "--task", "fit")["id"]
+    claim = pool_of(user).claim("one", task="fit").id
     with pytest.raises(Held, match=claim):
         reboot(user, "one")
     assert not is_draining(user, "one")
     assert reboot(user, "one", wait="0.1s").failures[0].error_kind == "held" and not orders(one)
-    with firmware(one):
+    with firmware(one), ThreadPoolExecutor() as workers:
         assert claim in reboot(user, "one", force=True).servers[0].work[0]
         assert not is_draining(user, "one")
-        command = user.start("gpupool", "power", "reboot", "one", "--wait", "1h", "--yes", "--json")
+        waiting = workers.submit(reboot, user, "one", wait="5m")
         eventually(lambda: is_draining(user, "one"))
         assert len(orders(one)) == 1
-        user.gpupool("release", claim)
-        assert json.loads(command.communicate()[0])["servers"][0]["state"] == "rebooted"
+        pool_of(user).release(claim)
+        assert states(waiting.result()) == ["rebooted"]
 
 
 def test_a_failed_backup_or_a_refusal_by_the_host_leaves_it_up_and_drained(lab, user):
@@ -138,6 +139,54 @@ def test_a_failed_backup_or_a_refusal_by_the_host_leaves_it_up_and_drained(lab, 
     assert not orders(one) and is_draining(user, "one")
     user.gpupool("server", "set", "one", "--no-drain")
     assert not user.context().state().all(PowerOrder)
+    assert pool_of(user).claim("one", task="fit").gpus
+
+
+def test_a_claim_from_another_memory_either_stops_the_reboot_or_is_refused(lab, user, monkeypatch):
+    one = machine(lab, user, "one")
+    stranger = user.teammate("bob", own_memory=True)
+    stranger.enrol(one)
+    theirs, call, taken = pool_of(stranger), Host.call, []
+
+    def claiming_before(moment):
+        def calling(host, operation, *args, **kwargs):
+            if operation is moment:
+                with suppress(PoolError):
+                    taken.append(theirs.claim("one", task="fit").id)
+            return call(host, operation, *args, **kwargs)
+
+        monkeypatch.setattr(Host, "call", calling)
+        return reboot(user, "one", backup="none")
+
+    assert claiming_before(power_closing.close).failures[0].error_kind == "held" and not orders(one)
+    theirs.release(taken.pop())
+    theirs.release(theirs.claim("one", task="open again").id)
+    with firmware(one):
+        assert states(claiming_before(power_switch.act)) == ["rebooted"] and not taken
+
+
+def test_work_on_an_excluded_gpu_or_leases_that_cannot_be_read_need_force(lab, user):
+    one = machine(lab, user, "one", "--exclude-gpu", "0")
+    one.gpus.occupy(0, 30000)
+    with pytest.raises(Held, match="GPU 0 is in use"):
+        reboot(user, "one")
+    one.gpus.vacate(0)
+    shutil.rmtree(one.lease_dir, ignore_errors=True)
+    one.lease_dir.touch()
+    assert "claims cannot be read" in reboot(user, "one", backup="none").failures[0].error and not orders(one)
+
+
+def test_a_server_that_was_only_late_is_not_rebooted_again_for_a_slow_driver(lab, user, monkeypatch):
+    monkeypatch.setattr(cycle, "_SECONDS_FOR_GPUS", 0)
+    one = machine(lab, user, "one")
+    (one.folder / "slow").touch()
+    assert states(reboot(user, "one", backup="none", within="0.1s")) == ["failed"]
+    eventually(lambda: orders(one))
+    one.stop()
+    set_cards(one, 1)
+    one.start()
+    assert "is missing" in reboot(user, "one", backup="none", within="0.1s").failures[0].error
+    assert orders(one) == ["-r now"]
 
 
 def test_what_cannot_work_is_refused_before_any_server_is_touched(lab, user):

@@ -89,7 +89,8 @@ def test_fans_have_a_floor_and_a_reset_restores_what_was_there(lab, user):
     with pytest.raises(gpupool.BadInput, match="from 60 to 100"):
         pool.set_fans("one", speed=20, yes=True)
     with pytest.raises(gpupool.PoolError, match="at 85 C"):
-        pool.set_fans("one", speed=60, yes=True)
+        pool.set_fans("one", speed=80, yes=True)
+    write_files(chip, temp1_input=50000)
     for speed in (80, 100):
         assert pool.set_fans("one", speed=speed, yes=True).changed
     assert now() == [255, 1, 255, 1] and not pool.set_fans("one", speed=100).changed
@@ -100,6 +101,10 @@ def test_fans_have_a_floor_and_a_reset_restores_what_was_there(lab, user):
     ]  # fmt: skip
     assert "the machine draws 412 W; profile cool" in user.gpupool("power", "status").stdout
 
+    write_files(chip, temp1_input=85000)
+    with pytest.raises(gpupool.PoolError, match="pwm2 is not slowed"):
+        pool.reset_fans("one", yes=True)
+    write_files(chip, temp1_input=50000)
     assert pool.reset_fans("one", yes=True).changed and not pool.reset_fans("one").changed
     assert now()[1:] == [5, 90, 1] and (acpi / "platform_profile").read_text() == "quiet\n"
 
@@ -107,3 +112,26 @@ def test_fans_have_a_floor_and_a_reset_restores_what_was_there(lab, user):
     with pytest.raises(gpupool.PoolError, match="pwm2 did not take 255"):
         pool.set_fans("one", speed=100, yes=True)
     assert now()[1:] == [5, 90, 1]
+
+
+@needs_root
+def test_the_playbooks_and_the_bmc_go_through_sudo(lab, user):
+    one = machine(lab, None, "one", accounts={"bob": None})
+    state = with_power_limits(one)
+    chip = write_files(one.folder / "class/hwmon/hwmon2", name="nct6798", pwm1=90, pwm1_enable=5)
+    program(one, "ipmitool", IPMITOOL.replace("\n", '\n[ "$(id -u)" = 0 ] || exit 1\n', 1))
+    user.gpupool("server", "add", "one", "--ssh", one.connect_string_for("bob"), "--lease-dir", one.lease_dir)
+    pool = gpupool.Pool(user.memory, user.agent)
+    assert "needs root" in pool.power_status(sudo=True)[0].error
+    one.run(f"cp {one.bin}/nvidia-smi {one.bin}/ipmitool /usr/local/bin")
+    one.run("echo 'bob ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/bob")
+    assert pool.power_status()[0].system_watts is None
+    assert user.json("power", "status", "--sudo")[0]["system_watts"] == 412
+
+    values = (
+        "power_cap_hosts=one power_cap_watts=50% power_cap_confirm=true "
+        "fan_policy_hosts=one fan_policy_speed=100 fan_policy_confirm=true"
+    )
+    playbooks = "gpupool.core.power_cap", "gpupool.core.fan_policy"
+    user.execute("ansible-playbook", "-i", user.inventory(probe=False), *playbooks, "-e", values, "--diff")
+    assert list(json.loads(state.read_text()).values()) == [175, 175] and (chip / "pwm1").read_text() == "255\n"

@@ -1,7 +1,9 @@
 from pathlib import Path
 
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Backup
 from ansible_collections.gpupool.core.plugins.plugin_utils.power.batches import switch_power
 from ansible_collections.gpupool.core.plugins.plugin_utils.power.request import Request
+from ansible_collections.gpupool.core.plugins.plugin_utils.timers.tick import tick
 from tests.lab import needs_root
 from tests.user import eventually
 
@@ -43,13 +45,22 @@ def test_tick_shuts_down_only_an_idle_server_that_has_opted_in(lab, user):
     box = machine(lab, user, "box", "--expires", "50m")
     workspace(box)
     assert "only a rented server" in user.refusal(2, "server", "set", "box", "--shutdown-after-evacuation")
-    assert user.json("tick")["backups"] and not orders(box)
+    assert tick(user.context()).backups and not orders(box)
 
     user.gpupool("server", "set", "box", "--profile", "rented", "--shutdown-after-evacuation")
     box.gpus.occupy(0, 30000)
-    assert any("not shut down yet" in each for each in user.json("tick")["warnings"])
+    assert any("not shut down yet" in each for each in tick(user.context()).warnings)
     box.gpus.vacate(0)
-    assert user.json("tick", "--dry-run")["shut_down"] == ["box"] and not orders(box)
+
+    def extend(step, *_):
+        if step.startswith("verifying "):
+            user.gpupool("server", "set", "box", "--expires", "2d")
+
+    context = user.context()
+    context.on_progress = extend
+    assert "no longer due" in " ".join(tick(context).warnings) and not orders(box)
+    user.gpupool("server", "set", "box", "--expires", "50m")
+    assert tick(user.context(dry_run=True)).shut_down == ["box"] and not orders(box)
     assert user.json("tick")["shut_down"] == ["box"]
     eventually(lambda: not box.is_running())
     assert Path(user.json("backup", "list")[-1]["location"], "output/result").read_text() == "42\n"
@@ -57,8 +68,7 @@ def test_tick_shuts_down_only_an_idle_server_that_has_opted_in(lab, user):
     assert not later["changed"] and not later["failures"] and not any("box" in each for each in later["warnings"])
 
 
-def test_a_copy_that_reads_back_wrong_or_a_file_written_after_it_keeps_it_on(lab, user, monkeypatch):
-    monkeypatch.setenv("GPUPOOL_BACKUPS", str(user.home / "backups"))
+def test_a_copy_that_reads_back_wrong_or_a_file_written_after_it_keeps_it_on(lab, user):
     box = machine(lab, user, "box")
     output = workspace(box)
 
@@ -74,3 +84,32 @@ def test_a_copy_that_reads_back_wrong_or_a_file_written_after_it_keeps_it_on(lab
     assert "still being written" in failure(lambda copy: (output / "late").write_text("more"))
     assert "damaged" in failure(lambda copy: (copy / "output/result").write_text("43\n"))
     assert not orders(box) and box.is_running()
+
+
+def shut_down(user, *names, **request):
+    return switch_power(user.context(), Request("shutdown", yes=True, backup="evacuation", **request), names)
+
+
+def test_servers_that_go_off_together_are_not_saved_on_each_other(lab, user):
+    one, two = machine(lab, user, "one"), machine(lab, user, "two")
+    workspace(one), workspace(two)
+    assert [each.state for each in shut_down(user, "one", "two", batch=2).servers] == ["off", "off"]
+    copies = user.context().knowledge().all(Backup)
+    assert sorted((each.server, each.storage) for each in copies) == [("one", "controller"), ("two", "controller")]
+
+
+def test_what_a_server_stores_for_others_is_verified_in_its_new_place(lab, user):
+    one, _ = machine(lab, user, "one"), machine(lab, user, "keeper")
+    workspace(one)
+    assert not shut_down(user, "one").failures
+    machine(lab, user, "rented", "--expires", "9d")
+    assert not shut_down(user, "keeper").failures
+    (copy,) = user.context().knowledge().all(Backup)
+    assert copy.holder_id == user.context().server("rented").id
+
+
+def test_a_copy_on_the_same_machine_under_another_name_keeps_it_on(lab, user):
+    box = machine(lab, user, "box", accounts={"bob": None})
+    user.gpupool("server", "add", "twin", "--ssh", box.connect_string_for("bob"), "--lease-dir", box.lease_dir)
+    workspace(box)
+    assert "twin, which is the same machine" in shut_down(user, "box").failures[0].error and not orders(box)

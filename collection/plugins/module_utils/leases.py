@@ -12,6 +12,7 @@ from .lease_shares import clear, counts, empty_seat, has_sat, leave, mark, sit
 from .lease_slots import MOST_SHARES, SEAT, Slots, locked
 from .lockdown_hold import refuse_new_work
 from .locks import try_lock, unlock
+from .power_closing import refuse_if_closed
 
 # A run's lease lapses when neither a job nor its set-up has shown life for this long.
 START_WITHIN_SECONDS = 180
@@ -66,6 +67,7 @@ def take(
         if _find(found, terms["id"]):
             return found
         refuse_new_work()
+        refuse_if_closed()
         if time.time() > not_after:  # Its controller has given up on this request.
             raise PoolError("the claim reached the host too late and was not taken")
         rivals = [lease for lease in found["leases"] if not (terms.get("share_mib") and "seat" in lease)]

@@ -13,7 +13,8 @@ from typing import Iterator
 from .errors import Busy, PoolError
 from .files import replace_file
 from .locks import wait_for_lock
-from .power_switch import RUN_FOLDER, kernel_boot
+from .power_closing import RUN_FOLDER
+from .power_switch import kernel_boot
 
 HWMON = "/sys/class/hwmon"
 PROFILE = "/sys/firmware/acpi/platform_profile"
@@ -113,7 +114,7 @@ def _state(name: str) -> dict[str, str]:
 
 
 def _restore(states: dict[str, dict[str, str]]) -> dict[str, str]:
-    """Returns why, for each that could not be put back."""
+    """Returns why, for each that could not be put back. Such a fan is left at full speed, if it takes that."""
     stuck = {}
     for name, state in states.items():
         try:
@@ -125,6 +126,9 @@ def _restore(states: dict[str, dict[str, str]]) -> dict[str, str]:
                 write_value(f"{HWMON}/{name}", state["value"])
         except PoolError as error:
             stuck[name] = str(error)
+            if name != PROFILE_CONTROL:
+                with suppress(PoolError):  # Nothing may be regulating it now.
+                    write_value(f"{HWMON}/{name}", str(FULL_DUTY))
     return stuck
 
 

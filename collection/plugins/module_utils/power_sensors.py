@@ -47,7 +47,7 @@ def read(seconds: float, with_bmc: bool = True) -> dict[str, Any]:
         "controls": power_fans.controls(),
         "profile": power_fans.read_value(power_fans.PROFILE),
         "profiles": power_fans.read_value(power_fans.PROFILE + "_choices"),
-        "changed": sorted(power_fans.saved()),
+        "changed": power_fans.saved(),
     }
 
 

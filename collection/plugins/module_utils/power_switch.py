@@ -11,10 +11,8 @@ from typing import Any
 
 from .detaching import detach
 from .errors import PoolError
+from .power_closing import RUN_FOLDER, reopen
 from .probe_runner import find
-
-# Only root writes here, every account reads, and a boot empties it.
-RUN_FOLDER = "/var/run/gpupool-power"
 
 _SIGNS_OF_INIT = ("/run/systemd/system", "/run/initctl", "/dev/initctl", "/run/openrc")
 _FLAGS = {"reboot": "-r", "shutdown": "-h"}
@@ -61,7 +59,7 @@ def act(action: str, seen_boot: str, token: str) -> None:
     os.makedirs(RUN_FOLDER, exist_ok=True)
     with suppress(FileExistsError):
         mark = os.open(os.path.join(RUN_FOLDER, token), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
-        detach(_run, [program, _FLAGS[action], "now"], mark)
+        detach(_run, [program, _FLAGS[action], "now"], mark, token)
 
 
 def _find_shutdown() -> str | None:
@@ -73,9 +71,10 @@ def _has_init() -> bool:
     return sys.platform == "darwin" or any(map(os.path.exists, _SIGNS_OF_INIT))
 
 
-def _run(command: list[str], mark: int) -> None:
+def _run(command: list[str], mark: int, token: str) -> None:
     time.sleep(_SECONDS_FOR_REPLY)
     # Through a shell, which also runs a provider's script that has no #! line.
     done = subprocess.run(["/bin/sh", "-c", '"$@"', "sh", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if 0 < done.returncode < 128:  # A signal is the shutdown itself, ending every process.
+        reopen(token)
         os.write(mark, b"shutdown ended with status %d: %s" % (done.returncode, done.stdout[-1000:]))

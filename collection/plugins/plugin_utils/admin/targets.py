@@ -51,10 +51,12 @@ def confirm(context: Context, servers: Sequence[Server], doing: str, yes: bool, 
 
 
 def work_seen(status: ServerStatus) -> list[str]:
+    # A card is often excluded because somebody uses it outside the pool.
+    cards = [gpu.model_copy(update={"excluded": False}) for gpu in status.gpus]
     return [
         *(f"{claim.agent} holds {claim.id} for {claim.task!r}" for claim in status.claims),
         *(f"the job {run.id} of {run.agent} is {run.state}" for run in status.runs if run.state in _LIVE),
-        *(f"GPU {gpu.label} is in use without a claim" for gpu in status.gpus if is_unclaimed_use(gpu)),
+        *(f"GPU {gpu.label} is in use without a claim" for gpu in cards if is_unclaimed_use(gpu)),
     ]
 
 

@@ -15,6 +15,7 @@ from ..memory.records import Backup, Record, Server, Storage
 from ..memory.store import data_folder
 from ..names import did_you_mean, local_path
 from ..peers.room import objection, peers_with_room
+from ..power.records import going_off
 
 CONTROLLER = "controller"
 
@@ -113,7 +114,7 @@ def where_it_lies(context: Context, backup: Backup) -> tuple[Destination, str, s
 def default_destination(context: Context, server: Server) -> Destination:
     target = context.state().first(Target, is_default=True)
     destination = destination_of(context, target) if target and target.peer_id != server.id else on_controller()
-    if reason := destination.holder and objection(destination.holder, server, context.now()):
+    if reason := destination.holder and _objection(context, destination.holder, server):
         raise PoolError(f"{destination.name} is passed over: {reason}")
     return destination
 
@@ -129,7 +130,7 @@ def for_evacuation(context: Context, server: Server, passed_over: list[str]) -> 
             except PoolError as error:
                 passed_over.append(str(error))
                 continue
-            if reason := destination.holder and objection(destination.holder, server, context.now()):
+            if reason := destination.holder and _objection(context, destination.holder, server):
                 passed_over.append(f"{target.name} is passed over: {reason}")
             else:
                 yield destination
@@ -140,10 +141,16 @@ def for_evacuation(context: Context, server: Server, passed_over: list[str]) -> 
     # A peer that has the last copy needs only what has changed.
     holding = {backup.holder_id for backup in context.knowledge().all(Backup, server_id=server.id)}
     for peer in sorted(peers, key=lambda peer: peer.id not in holding):
-        if all(target.peer_id != peer.id for target in targets):
+        if all(target.peer_id != peer.id for target in targets) and not _objection(context, peer, server):
             yield on_peer(context, peer)
     yield from usable("controller")
     try:
         yield on_controller()
     except BadInput as error:
         passed_over.append(str(error))
+
+
+def _objection(context: Context, peer: Server, server: Server) -> str | None:
+    if peer.id in going_off(context.state(), server):
+        return "it is being shut down"
+    return objection(peer, server, context.now())

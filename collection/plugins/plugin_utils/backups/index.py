@@ -15,6 +15,7 @@ from ..datasets.registry import add_dataset, on_record
 from ..memory.records import Backup, Server
 from ..memory.store import Transaction
 from ..names import did_you_mean
+from ..power.records import going_off
 from .destinations import CONTROLLER, Destination, Target, named
 from .reaching import somewhere, whereabouts
 
@@ -45,9 +46,9 @@ def find_backup(context: Context, reference: str) -> Backup:
 def enter(context: Context, backups: Sequence[Backup], removed: Sequence[str] = ()) -> tuple[list[Backup], list[str]]:
     """Returns those that the index did not have in that place, and warnings."""
 
-    ends = {
-        each.id: each.expires_at.timestamp() if each.expires_at else math.inf for each in context.state().all(Server)
-    }
+    state = context.state()
+    ends = {each.id: each.expires_at.timestamp() if each.expires_at else math.inf for each in state.all(Server)}
+    ends |= dict.fromkeys(going_off(state), context.now().timestamp())
 
     def lasts_until(backup: Backup) -> float:
         return 0 if backup.status == "lost" else ends.get(backup.holder_id, 0) if backup.holder_id else math.inf

@@ -15,19 +15,21 @@ _WITHIN = "2m"
 
 def shut_down_if_due(context: Context, server: Server, evacuation: Evacuation | None, result: TickResult) -> bool:
     """`evacuation` is this tick's. Whatever stands in the way is a warning, and the next tick tries again."""
-    # An early evacuation leaves hours that are paid for.
-    if not (server.shutdown_after_evacuation and evacuation and in_last_hour(context, server)):
+
+    def is_due() -> bool:
+        """Its owner may have extended it during a copy. An early evacuation leaves hours that are paid for."""
+        now = context.server(server.id)
+        return now.shutdown_after_evacuation and not now.shut_down_at and in_last_hour(context, now)
+
+    if not (server.shutdown_after_evacuation and evacuation and is_due()):
         return False
     from .batches import switch_power
     from .saving import shortfalls
 
-    server = context.server(server.id)  # The copy may have taken long.
-    if not server.shutdown_after_evacuation or server.shut_down_at:
-        return False
     try:
         if lacking := shortfalls(evacuation):
             raise PoolError(f"its evacuation is partial: {'; '.join(lacking)}")
-        request = Request("shutdown", yes=True, backup="evacuation", within=_WITHIN, series=SERIES)
+        request = Request("shutdown", yes=True, backup="evacuation", within=_WITHIN, series=SERIES, is_wanted=is_due)
         done = switch_power(context, request, [server.id])
     except PoolError as error:
         result.warnings.append(f"{server.name} is not shut down yet: {error}")

@@ -38,7 +38,7 @@ def switch_power(
     # A face's connection serves only to become root: backups are the login's, and it does not outlast a reboot.
     own = context.acting_as(context.agent)
     own.carriers = {}
-    cycles = [Cycle(own, server, request, group) for server in servers]
+    cycles = [Cycle(own, server, request, group, members) for server in servers]
     steps: dict[Cycle, Pauses] = {}
     fresh: dict[Cycle, Machine] = {}
     for cycle in cycles:
@@ -99,10 +99,12 @@ def _progress(context: Context, server: Server, request: Request, group: str) ->
         return asked if asked.stage == "asked" and machine.outcome == "" else machine
     if request.action == "shutdown":  # Someone has turned it on since.
         return machine
-    if asked.stage == "failed":  # Whoever was told of a lost card and asks again wants another reboot.
+    if (
+        asked.stage == "failed" and asked.lost_gpus
+    ):  # Whoever was told of a lost card and asks again wants another reboot.
         seen = observe(context, [server], [])[server.id]
-        owed = [uuid for uuid in asked.gpus if uuid not in server.excluded_gpus]
-        return machine if gpu_problems(server, owed, seen.hardware) else asked.model_copy(update={"gpus": owed})
+        if seen.online and gpu_problems(server, asked.gpus, seen.hardware):
+            return machine
     return asked
 
 

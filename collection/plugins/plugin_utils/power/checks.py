@@ -75,7 +75,7 @@ def in_pool(server: Server, hardware: Hardware) -> list[Gpu]:
 
 def gpu_problems(server: Server, expected: Sequence[str], hardware: Hardware) -> list[str]:
     present, cards = {gpu.uuid for gpu in hardware.gpus}, in_pool(server, hardware)
-    problems = [f"{uuid} is missing" for uuid in expected if uuid not in present]
+    problems = [f"{uuid} is missing" for uuid in expected if uuid not in {*present, *server.excluded_gpus}]
     problems += [f"{gpu.uuid or f'GPU {gpu.index}'} is faulty: {gpu.fault}" for gpu in cards if gpu.fault]
     # An excluded card that stays broken may be what the driver complains of.
     if hardware.gpu_error and (problems or not cards):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ...module_utils import power_switch
+from ...module_utils import power_closing, power_switch
 from ...module_utils.errors import Held, PoolError, Unreachable
 from ..admin.targets import work_seen
 from ..context import Context
@@ -19,7 +19,7 @@ from ..status.report import pool_status
 from .checks import Machine, gpu_problems, in_pool, look
 from .records import PowerOrder, order_id, order_of
 from .request import Outcome, Request
-from .saving import back_up, evacuate_for_good
+from .saving import back_up, evacuate_for_good, require_elsewhere
 
 # sshd is often up before the driver.
 _SECONDS_FOR_GPUS = 120
@@ -34,8 +34,9 @@ Pauses = Iterator[float]
 class Cycle:
     order: PowerOrder
 
-    def __init__(self, context: Context, server: Server, request: Request, group: str) -> None:
-        self.context, self.server, self.request, self.group = context, server, request, group
+    def __init__(self, context: Context, server: Server, request: Request, group: str, members: list[str]) -> None:
+        self.context, self.server, self.request = context, server, request
+        self.group, self.members = group, members
         self.outcome = Outcome(server=server.name)
 
     def start(self, root: Host, machine: Machine) -> Pauses:
@@ -43,7 +44,8 @@ class Cycle:
             self._drain(machine)
             yield from self._wait_for_work()
             self._back_up()
-            self._ask(root)
+            with self._closed(root) as token:
+                self._ask(root, token)
             yield from self._follow()
 
     def resume(self, order: PowerOrder) -> Pauses:
@@ -65,6 +67,7 @@ class Cycle:
                 server=server.name,
                 action=self.request.action,
                 group=self.group,
+                members=self.members,
                 agent=context.agent,
                 updated_at=context.now(),
                 was_draining=server.draining and (unfinished is None or unfinished.was_draining),
@@ -91,7 +94,7 @@ class Cycle:
         deadline = time.monotonic() + self.request.wait_seconds
         while (work := self._work()) and time.monotonic() < deadline:
             self.context.report(f"{self.server.name} is drained, and waits: {'; '.join(work)}")
-            yield _PAUSE_FOR_WORK
+            yield max(_PAUSE, min(_PAUSE_FOR_WORK, deadline - time.monotonic()))
         self.outcome.work = work
         if work and not self.request.force:
             raise Held(f"it is still in use: {'; '.join(work)}")
@@ -105,15 +108,33 @@ class Cycle:
             saved = back_up(self.context, self.server)
         self.outcome.backups = list(dict.fromkeys(each.id for each in saved.backups))
         self.outcome.warnings += saved.warnings
-        if not self.request.force and (work := self._work()):
-            raise Held(f"work began during its backup: {'; '.join(work)}")
+        if self.request.action == "shutdown":
+            require_elsewhere(self.context, self.server, saved)
 
-    def _ask(self, root: Host) -> None:
+    @contextmanager
+    def _closed(self, root: Host) -> Iterator[str]:
+        """Draining stops only this memory's claims. Gives the order's token."""
+        token = new_id("order")
+        root.call(power_closing.close, token)
+        try:
+            yield token
+        except PoolError:
+            with suppress(PoolError):
+                root.call(power_closing.reopen, token)
+            raise
+
+    def _ask(self, root: Host, token: str) -> None:
+        if not self.request.force and (work := self._work()):
+            raise Held(f"work began since it was drained: {'; '.join(work)}")
         seen = observe(self.context, [self.server], [])[self.server.id]
         if not seen.online:
             raise Unreachable(f"it stopped answering: {seen.error}")
+        if seen.ledger is None and not self.request.force:
+            raise Held(f"its claims cannot be read: {seen.error}")
+        if not self.request.is_wanted():
+            raise Held("its shutdown is no longer due")
         gpus = [*self.order.gpus, *(gpu.uuid for gpu in in_pool(self.server, seen.hardware) if gpu.uuid)]
-        order = self._moved(stage="asked", token=new_id("order"), gpus=list(dict.fromkeys(gpus)))
+        order = self._moved(stage="asked", token=token, gpus=list(dict.fromkeys(gpus)))
         details = {
             "boot": order.boot,
             "backup": self.request.backup,
@@ -160,6 +181,7 @@ class Cycle:
                 self.outcome.gpus = seen.uuids
                 return
             if time.monotonic() > deadline:
+                self.order = self._moved(lost_gpus=seen.online)
                 raise PoolError(f"it has rebooted, but {'; '.join(problems)}")
             yield _PAUSE
 

@@ -92,13 +92,19 @@ def _plan_speed(found: ServerPower, wanted: Sequence[str], speed: int) -> list[S
     settings = []
     for fan in fans:
         is_same = fan.mode == "manual" and fan.percent is not None and abs(fan.percent - speed) <= _SAME_PERCENT
-        is_slower = speed < (100 if fan.percent is None or fan.mode == "full" else fan.percent)
-        if is_slower and not is_same and (fan.temperature_c or 0) >= _HOT_C:
-            raise PoolError(f"{found.server}: {fan.chip} is at {fan.temperature_c} C, so {fan.name} is not slowed")
+        if not is_same:
+            _require_cooling(found, fan, speed)
         settings.append(
             Setting(server=found.server, target=fan.name, before=_said(fan), after=f"{speed}%", changed=not is_same)
         )
     return settings
+
+
+def _require_cooling(found: ServerPower, fan: Fan, speed: int) -> None:
+    """Whatever an automatic fan does now, it can still go to full speed."""
+    is_slower = speed < (fan.percent if fan.mode == "manual" and fan.percent is not None else 100)
+    if is_slower and (fan.temperature_c or 0) >= _HOT_C:
+        raise PoolError(f"{found.server}: {fan.chip} is at {fan.temperature_c} C, so {fan.name} is not slowed")
 
 
 def _plan_profile(found: ServerPower, profile: str) -> Setting:
@@ -111,7 +117,11 @@ def _plan_profile(found: ServerPower, profile: str) -> Setting:
 
 
 def _plan_reset(found: ServerPower, wanted: Sequence[str]) -> list[Setting]:
-    now = {fan.name: _said(fan) for fan in _chosen(found, wanted) if fan.is_set}
+    fans = [fan for fan in _chosen(found, wanted) if fan.is_set]
+    for fan in fans:
+        if fan.reset_percent is not None:
+            _require_cooling(found, fan, fan.reset_percent)
+    now = {fan.name: _said(fan) for fan in fans}
     now |= {PROFILE_CONTROL: found.profile or "unknown"} if found.is_profile_set and not wanted else {}
     return [
         Setting(server=found.server, target=name, before=before, after="as it was", changed=True)

@@ -43,6 +43,7 @@ class Fan(BaseModel):
     mode: str | None = Field(default=None, description="full, manual or automatic")
     settable: bool = False
     is_set: bool = Field(default=False, description="By gpupool, and not yet reset")
+    reset_percent: int | None = Field(default=None, description="The fixed speed that a reset would put back")
     temperature_c: int | None = Field(default=None, description="The hottest of its chip's sensors")
 
 
@@ -64,7 +65,8 @@ def parse_readings(server: str, raw: object) -> ServerPower:
     said = {name: "\n".join(text(run.get("stdout")) for run in runs) for name, runs in tools.items()}
     chips = {name: mapping(files) for name, files in sorted(mapping(found.get("chips")).items())}
     chips = {name: files for name, files in chips.items() if re.fullmatch(r"hwmon[0-9]{1,4}", name)}
-    controls, changed = (each if isinstance(each := found.get(key), list) else [] for key in ("controls", "changed"))
+    controls = each if isinstance(each := found.get("controls"), list) else []
+    changed = mapping(found.get("changed"))
     watts = _IPMI_WATTS.search(said.get("ipmitool", ""))
     result = ServerPower(
         server=server,
@@ -154,7 +156,7 @@ def _amdgpu(chip: str, files: dict[str, Any]) -> GpuPower:
     )
 
 
-def _fans(chip: str, files: dict[str, Any], controls: list[Any], changed: list[Any]) -> Iterator[Fan]:
+def _fans(chip: str, files: dict[str, Any], controls: list[Any], changed: dict[str, Any]) -> Iterator[Fan]:
     """A fan and a pwm of the same number are shown as one, which is how boards are usually wired."""
     matches = (re.fullmatch(r"fan([0-9]{1,3})_input|pwm([0-9]{1,3})", name) for name in files)
     # An unconnected sensor reads about 127 degrees.
@@ -165,6 +167,7 @@ def _fans(chip: str, files: dict[str, Any], controls: list[Any], changed: list[A
             f"{chip}/{'pwm' if f'pwm{place}' in files else 'fan'}{place}",
             text(files.get(f"pwm{place}_enable")),
         )
+        earlier = mapping(changed.get(name))
         yield Fan(
             name=name,
             chip=label(files.get("name")),
@@ -173,5 +176,6 @@ def _fans(chip: str, files: dict[str, Any], controls: list[Any], changed: list[A
             mode={"0": "full", MANUAL: "manual"}.get(mode, "automatic") if mode else None,
             settable=name in controls,
             is_set=name in changed,
+            reset_percent=_percent(earlier.get("value")) if earlier.get("mode") == MANUAL else None,
             temperature_c=hottest,
         )

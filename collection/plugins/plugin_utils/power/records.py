@@ -29,6 +29,7 @@ class PowerOrder(Record):
     stage: Literal["preparing", "asked", "done", "failed"] = "preparing"
     # The same for the orders of one command, and for its repeats.
     group: str
+    members: list[str] = Field(default_factory=list)
     agent: str
     updated_at: datetime
     was_draining: bool
@@ -37,6 +38,8 @@ class PowerOrder(Record):
     # Names the host's mark, once it is asked.
     token: str = ""
     error: str | None = None
+    # It came back, and the check of its GPUs failed.
+    lost_gpus: bool = False
 
 
 def order_id(server: Server) -> str:
@@ -51,6 +54,14 @@ def is_down_on_purpose(state: Tables, server: Server, now: datetime) -> bool:
     """Whether its silence is no news: it was shut down, or has just been told to go down."""
     order = order_of(state, server)
     return bool(server.shut_down_at or (order and order.stage == "asked" and now - order.updated_at < _LONGEST_EXCUSE))
+
+
+def going_off(state: Tables, server: Server | None = None) -> set[str]:
+    """The ids of the servers whose shutdown has begun, and of those that the same command shuts down with `server`."""
+    draining = {each.id for each in state.all(Server, draining=True)}
+    orders = [each for each in state.all(PowerOrder, action="shutdown") if each.stage != "done"]
+    begun = {each.server_id: each.members for each in orders if each.server_id in draining}
+    return {*begun, *begun.get(server.id if server else "", [])}
 
 
 def forget_server(transaction: Transaction, server: Server) -> None:

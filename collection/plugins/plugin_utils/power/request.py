@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Literal
@@ -30,6 +31,8 @@ class Request:
     within: Duration = "15m"
     # Goes into each item of an evacuation.
     series: Item = field(default_factory=dict)
+    # Asked again at the last moment, since the backup may have taken long.
+    is_wanted: Callable[[], bool] = lambda: True
 
     def __post_init__(self) -> None:
         if self.batch < 1:

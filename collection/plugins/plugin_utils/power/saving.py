@@ -6,11 +6,14 @@ from ...module_utils import guard
 from ...module_utils.errors import Held, PoolError
 from ..backups.create import backup_server
 from ..backups.evacuate import Evacuation, beyond_reach, evacuate
+from ..backups.index import find_backup
 from ..backups.items import stock_of
 from ..backups.restore import verify_backup
 from ..backups.saver import Item
 from ..context import Context
 from ..memory.records import Server
+from .checks import look
+from .records import going_off
 
 
 def back_up(context: Context, server: Server) -> Evacuation:
@@ -33,6 +36,18 @@ def shortfalls(saved: Evacuation) -> list[str]:
     """The copies that it stored for other servers are as whole as they ever were."""
     own = (each for each in saved.backups if each.server == saved.server and each.status != "complete")
     return saved.failures + [f"{each.id} lacks all of {', '.join(each.unfinished + each.missing)}" for each in own]
+
+
+def require_elsewhere(context: Context, server: Server, saved: Evacuation) -> None:
+    """Asked last. A peer whose own shutdown begins after this finds the copies, and answers for them."""
+    holders = {copy.holder_id: copy for each in saved.backups for copy in (each, find_backup(context, each.id))}
+    state = context.state()
+    for holder, copy in ((context.server(key, state), copy) for key, copy in holders.items() if key):
+        if holder.shut_down_at or holder.id in going_off(state, server):
+            raise PoolError(f"{copy.id} is on {holder.name}, which is being shut down too")
+        own, other = look(context, server), look(context, holder)
+        if own.boot == other.boot or (own.has_init and own.kernel == other.kernel):
+            raise PoolError(f"{copy.id} is on {holder.name}, which is the same machine. Add a backup target elsewhere")
 
 
 def evacuate_for_good(context: Context, server: Server, extra: Item | None = None) -> Evacuation:
