@@ -51,7 +51,9 @@ def table(usage: Usage, width: int | None) -> list[Text]:
     """Its headings come first. It is laid out here, since Rich takes too long for hundreds of rows each second."""
     if not usage.servers:
         is_narrowed = any(usage.totals.values())
-        return [plain("No GPU matches." if is_narrowed else "No GPUs. Add a server with: gpupool server add")]
+        return [
+            plain("No GPU matches." if is_narrowed else "No GPUs to show. Servers are added with: gpupool server add")
+        ]
     headings = [plain(heading, "bold") for heading in _HEADINGS]
     rows = {server.name: list(_rows(server)) for server in usage.servers}
     every_row = [headings, *(row for own in rows.values() for row in own)]

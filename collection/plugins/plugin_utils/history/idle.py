@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from ...module_utils import history_store
 from ..context import Context
-from ..status.usage import is_idle, is_unclaimed_use, is_working
+from ..status.usage import is_idle, is_working, unclaimed_on
 from ..status.views import ServerStatus
 
 
@@ -32,7 +32,7 @@ def idle_now(server: ServerStatus) -> list[str]:
 
 
 def unclaimed_now(server: ServerStatus) -> list[str]:
-    return [gpu.uuid for gpu in server.gpus if server.online and gpu.uuid and is_unclaimed_use(gpu)]
+    return [gpu.uuid for gpu in unclaimed_on(server) if server.online and gpu.uuid]
 
 
 def _since(

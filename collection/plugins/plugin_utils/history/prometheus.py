@@ -18,7 +18,7 @@ from ..context import Context
 from ..memory.records import DEFAULT_QUEUE, Run
 from ..names import local_path
 from ..status.report import pool_status
-from ..status.usage import is_unclaimed_use, is_working
+from ..status.usage import is_working, unclaimed_on
 from ..status.views import ServerStatus
 from .claims import fraction_held
 from .idle import idle_since
@@ -148,7 +148,7 @@ def _add_gpus(metrics: Metrics, server: ServerStatus) -> None:
         metrics.add("gpu_temperature_celsius", labels, gpu.temperature_c)
         metrics.add("gpu_claimed", labels, gpu.claim_id is not None)
         metrics.add("gpu_working", labels, is_working(gpu))
-        metrics.add("gpu_unclaimed_use", labels, is_unclaimed_use(gpu))
+        metrics.add("gpu_unclaimed_use", labels, gpu in unclaimed_on(server))
         metrics.add("gpu_faulty", labels, gpu.fault is not None)
 
 
