@@ -92,8 +92,11 @@ def shut_down(user, *names, **request):
 
 def test_servers_that_go_off_together_are_not_saved_on_each_other(lab, user):
     one, two = machine(lab, user, "one"), machine(lab, user, "two")
-    workspace(one), workspace(two)
-    assert [each.state for each in shut_down(user, "one", "two", batch=2).servers] == ["off", "off"]
+    for host in (one, two):
+        workspace(host)
+        (host.folder / "slow").touch()  # So that the first still answers while the second is saved.
+    shut_down(user, "one", "two", batch=2, within="0.1s")
+    eventually(lambda: orders(one) and orders(two))
     copies = user.context().knowledge().all(Backup)
     assert sorted((each.server, each.storage) for each in copies) == [("one", "controller"), ("two", "controller")]
 
