@@ -26,6 +26,9 @@ submit_min_gpu_memory:
 submit_min_ram:
 submit_min_cores:
 submit_min_disk:
+submit_max_ram:
+submit_max_cores:
+submit_confine_gpus: false
 submit_tags: []
 submit_datasets: []
 submit_models: []

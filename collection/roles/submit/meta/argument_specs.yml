@@ -93,6 +93,16 @@ argument_specs:
       submit_min_disk:
         description: Only servers with at least this much free disk.
         type: str
+      submit_max_ram:
+        description: The most RAM that the job may use, such as 64GB.
+        type: str
+      submit_max_cores:
+        description: The most CPU time that the job may use, in cores.
+        type: raw
+      submit_confine_gpus:
+        description: Deny the job every card that it has not claimed.
+        type: bool
+        default: false
       submit_tags:
         description: Only servers with these tags.
         type: list
