@@ -16,21 +16,19 @@ from ...module_utils.errors import BadInput
 from ..admin.targets import audit
 from ..claims.holding import own_active_claim
 from ..context import Context
-from ..environments.models import EnvironmentRequest
 from ..hosts.connect_string import destination
 from ..hosts.openssh import OpenSsh, ssh_for
 from ..hosts.ssh_files import runtime_folder
-from ..jobs.own_environment import own_environment
+from ..jobs.own_environment import find_environment
+from ..jobs.request import OWN_SHELL
 from ..jobs.terminal import hand_terminal_to
 from ..memory.records import Claim, Server
 from ..runs.registry import find_run
 from ..status.observe import Ledger
 from ..status.reconcile import observe_and_reconcile
-from ..workspaces.environment import prepare_environment
 from ..workspaces.prepare import prepare_workspace, workspace_variables
 
 _ENTER = 'cd "$0" && exec env "$@"'
-_OWN_SHELL = ["sh", "-c", 'exec "${SHELL:-sh}"']
 _PORTS = re.compile(r"(?:(\d{1,5}):)?(\d{1,5})", re.ASCII)
 
 
@@ -63,11 +61,8 @@ def prepare_shell(
         raise BadInput(f"{server.name} is this machine, so its ports need no forwarding")
     if claim and not workspace:
         workspace = claim.workspace or prepare_workspace(context, server.name, claim_reference=claim.id).path
-    environment, claim_id = environment or usual, claim.id if claim else None
-    if environment and "/" in environment:
-        python = own_environment(context, server, environment)
-    else:
-        python = prepare_environment(context, server.name, EnvironmentRequest(name=environment), claim_id)
+    claim_id = claim.id if claim else None
+    python = find_environment(context, server, environment or usual, claim_id)
     folder = posixpath.join(workspace, "src") if workspace else login.home
     present = login.home if context.dry_run else folder
     gpus = claim.gpus if claim else []
@@ -94,7 +89,7 @@ def open_shell(context: Context, shell: Shell, command: Sequence[str], terminal:
     ssh = ssh_for(server, context.login(server), context.timeout, context.proxies())
     audit(context, server, "access.shell", claim=shell.claim_id, ports=[each.remote_port for each in shell.forwards])
     # `env` would take a first word with = in it for a variable, so a shell starts the command.
-    program = ["sh", "-c", 'exec "$0" "$@"', *command] if command else _OWN_SHELL
+    program = ["sh", "-c", 'exec "$0" "$@"', *command] if command else OWN_SHELL
     argv = ["sh", "-c", _ENTER, shell.folder, *(f"{name}={value}" for name, value in shell.variables.items()), *program]
     if ssh is None:
         return hand_terminal_to(argv, {})

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 
 from ...module_utils import benchmark_program, benchmark_runner
 from ...module_utils.errors import PoolError
-from ..context import Context
-from ..environments.models import Environment, EnvironmentRequest
+from ..environments.models import Environment
 from ..hosts.host import Host, as_program
-from ..jobs.own_environment import own_environment
-from ..memory.records import Server
-from ..workspaces.environment import prepare_environment
 from .records import Figures
 
 # For PyTorch to load from a slow network home, and for the card to wake.
@@ -21,13 +16,6 @@ START_SECONDS = 180
 
 class Unmeasurable(PoolError):
     """No card of this server can be measured with this Python."""
-
-
-def find_environment(context: Context, server: Server, name: str | None) -> Environment:
-    """The one that jobs get, a named one, or a folder. With no requirements, nothing is installed."""
-    if name and os.sep in name:
-        return own_environment(context, server, name)
-    return prepare_environment(context, server.name, EnvironmentRequest(name=name))
 
 
 def measure_card(host: Host, environment: Environment, uuid: str, seconds: float) -> Figures:

@@ -13,13 +13,14 @@ from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ..claims import holding, take
 from ..claims.request import ClaimRequest
 from ..context import Context
+from ..jobs.own_environment import find_environment
 from ..memory.records import Server, new_id
 from ..memory.store import Transaction
 from ..power.status import read_power
 from ..status.report import pool_status
 from ..status.views import GpuView, ServerStatus
 from .judging import judge, power_causes
-from .measuring import START_SECONDS, Unmeasurable, find_environment, measure_card
+from .measuring import START_SECONDS, Unmeasurable, measure_card
 from .records import CardHistory, CardResult, Figures, history_id
 
 DEFAULT_SECONDS = 4.0

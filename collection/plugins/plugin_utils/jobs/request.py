@@ -27,7 +27,7 @@ from .own_environment import check_folder
 Duration = str | float | timedelta | None
 Size = str | float | None
 
-_LOGIN_SHELL = ["sh", "-c", 'exec "${SHELL:-sh}"']
+OWN_SHELL = ["sh", "-c", 'exec "${SHELL:-sh}"']
 _MOST_GPUS = 4096
 
 
@@ -84,7 +84,7 @@ class JobRequest:
     backup_keep: int = 3
 
     def words(self) -> list[str]:
-        words = command_of(self.command, self.wrap) or (_LOGIN_SHELL if self.interactive else [])
+        words = command_of(self.command, self.wrap) or (OWN_SHELL if self.interactive else [])
         if not words:
             raise BadInput("a job needs a command: gpupool job submit -- python train.py, or --wrap 'a shell line'")
         return words

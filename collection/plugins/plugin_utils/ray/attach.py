@@ -7,11 +7,9 @@ import re
 from ...module_utils import ray_node, ray_survey
 from ...module_utils.errors import BadInput, Held
 from ..context import Context
-from ..environments.models import EnvironmentRequest
-from ..jobs.own_environment import own_environment
+from ..jobs.own_environment import find_environment
 from ..memory.records import Server, new_id
 from ..memory.store import Transaction
-from ..workspaces.environment import prepare_environment
 from .records import Cluster, ClusterChange, check_cluster_name
 
 _USUAL_ADDRESS = "http://127.0.0.1:8265"
@@ -69,10 +67,7 @@ def _replaceable(context: Context, known: Cluster | None) -> Cluster | None:
 
 def _driver_warnings(context: Context, server: Server, cluster: Cluster) -> list[str]:
     """Not an error, since each job may name an environment of its own."""
-    if cluster.environment and "/" in cluster.environment:
-        python = own_environment(context, server, cluster.environment).python
-    else:
-        python = prepare_environment(context, server.name, EnvironmentRequest(name=cluster.environment)).python
+    python = find_environment(context, server, cluster.environment).python
     found = context.host(server).call(ray_node.version, python)
     if found == cluster.ray_version:
         return []
