@@ -86,7 +86,7 @@ def _timespec(until: int) -> str:
 def _sshd_version() -> tuple[int, ...]:
     sshd = shutil.which("sshd", path=os.environ.get("PATH", os.defpath) + ":/usr/sbin:/usr/local/sbin")
     # One that does not know -V gives its version with its usage.
-    said = subprocess.run([sshd, "-V"], input=b"", capture_output=True) if sshd else None
+    said = subprocess.run([sshd, "-V"], input=b"", capture_output=True, check=False) if sshd else None
     found = said and re.search(rb"OpenSSH_(\d+)\.(\d+)", said.stdout + said.stderr)
     if not found or (version := tuple(map(int, found.groups()))) < _FIRST_WITH_EXPIRY:
         raise PoolError("only the sshd of OpenSSH 7.7 or later can end a key on time, and this host has none")

@@ -103,7 +103,9 @@ def _journalctl(*words: str) -> bytes:
         raise PoolError("there is no journalctl")
     command, variables = [program, "--system", "--no-pager", *words], {**os.environ, "LC_ALL": "C"}
     try:
-        done = subprocess.run(command, input=b"", capture_output=True, timeout=_JOURNAL_SECONDS, env=variables)
+        done = subprocess.run(
+            command, input=b"", capture_output=True, timeout=_JOURNAL_SECONDS, env=variables, check=False
+        )
     except subprocess.TimeoutExpired as error:
         raise PoolError(f"journalctl did not answer in {_JOURNAL_SECONDS} s") from error
     complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -129,7 +131,7 @@ def _auth_log(since: float) -> Iterator[list[Any]]:
             if _ACCEPTED in line:
                 with suppress(ValueError, OverflowError):
                     moment, rest = _split_time(line[:700].decode(errors="replace"))
-                    _, program, message = rest.split(" ", 2)
+                    __, program, message = rest.split(" ", 2)
                     if program.partition("[")[0].rstrip(":") in ("sshd", "sshd-session"):
                         yield [moment, message]
 

@@ -41,10 +41,10 @@ def measure(torch: Any, device: str, seconds: float) -> dict[str, Any]:
         while copied > torch.cuda.get_device_properties(0).total_memory / 6:
             copied //= 2
     # Random values: zeros draw less power, and so run faster than real work.
-    left, right, product = (torch.randn(side, side, device=device, dtype=getattr(torch, precision)) for _ in range(3))
+    left, right, product = (torch.randn(side, side, device=device, dtype=getattr(torch, precision)) for __ in range(3))
     products = rate(lambda: torch.mm(left, right, out=product), finish, seconds)
     left = right = product = None
-    source, target = (torch.randn(copied // 4, device=device, dtype=torch.float32) for _ in range(2))
+    source, target = (torch.randn(copied // 4, device=device, dtype=torch.float32) for __ in range(2))
     # Not `copy_`, which the driver may give to a copy engine that is slower than the memory.
     copies = rate(lambda: torch.neg(source, out=target), finish, seconds / 2)
     return {
@@ -60,7 +60,7 @@ def rate(operation: Callable[[], object], finish: Callable[[], None], seconds: f
     def timed(count: int) -> float:
         finish()
         started = time.perf_counter()
-        for _ in range(count):
+        for __ in range(count):
             operation()
         finish()
         return time.perf_counter() - started
@@ -71,4 +71,4 @@ def rate(operation: Callable[[], object], finish: Callable[[], None], seconds: f
         taken = max(timed(count), 1e-6)
         warmed += taken
         count = min(math.ceil(count * seconds / _ROUNDS / taken), 4 * count, _MOST_QUEUED)
-    return statistics.median(count / timed(count) for _ in range(_ROUNDS))
+    return statistics.median(count / timed(count) for __ in range(_ROUNDS))

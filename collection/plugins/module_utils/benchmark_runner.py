@@ -22,6 +22,7 @@ def run(
             cwd="/",
             env={**os.environ, **variables, **variables_here([uuid])},
             timeout=limit,
+            check=False,
         )
     except subprocess.TimeoutExpired as error:
         raise PoolError(f"the measurement did not end in {limit:.0f} s") from error

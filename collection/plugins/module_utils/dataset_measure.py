@@ -36,7 +36,7 @@ def measure(path: str, content: bool, hashed: Hashed | None = None, progress: st
     with ProgressFile(progress) as report:
         found = Measure(size_bytes=0, files=0, unreadable=[], listing_sha256="", content_sha256=None)
         listing, seen = hashlib.sha256(), set()
-        for name, _, status in _files(path, found["unreadable"]):
+        for name, __, status in _files(path, found["unreadable"]):
             found["files"] += 1
             listing.update(os.fsencode(f"{name}\0{status.st_size}\0{status.st_mtime_ns}\0"))
             if (inode := status.st_dev << 64 | status.st_ino) not in seen:
@@ -53,7 +53,7 @@ def measure(path: str, content: bool, hashed: Hashed | None = None, progress: st
 
 def _hash(path: str, found: Measure, report: ProgressFile) -> str:
     whole, one, done = hashlib.sha256(), hashlib.sha256(), 0
-    for name, full, _ in _files(path, []):
+    for name, full, __ in _files(path, []):
         one = hashlib.sha256()
         with open(full, "rb") as file:
             while block := file.read(1 << 20):

@@ -102,7 +102,7 @@ def _unfinished(path: str) -> str | None:
     if path.endswith(_UNFINISHED) or os.path.exists(path + ".aria2"):
         return "its download has not finished"
     shards: dict[tuple[str, ...], int] = defaultdict(int)
-    for folder, _, names in os.walk(path):
+    for folder, __, names in os.walk(path):
         for name in names:
             full = os.path.join(folder, name)
             if name.endswith(_UNFINISHED):

@@ -32,6 +32,7 @@ def attempt(command: list[str], variables: dict[str, str] | None = None, stdin: 
                 env={**os.environ, "LC_ALL": "C", **(variables or {})},
                 timeout=_SECONDS,
                 start_new_session=True,
+                check=False,
             )
         except subprocess.TimeoutExpired:
             return False, f"no answer within {_SECONDS} s"

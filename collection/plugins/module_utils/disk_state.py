@@ -44,7 +44,7 @@ def unescape(field: bytes) -> str:
 def mount_point_of(path: str) -> str:
     """As `realpath`, which would touch the mount."""
     mounted = sources()
-    for _ in range(_MOST_LINKS):
+    for __ in range(_MOST_LINKS):
         folder, name = os.path.split(os.path.normpath(path))
         point = os.path.join(os.path.realpath(folder), name)
         if point in mounted or not os.path.islink(point):

@@ -83,7 +83,7 @@ def _links(offers: list[Offer], timeout: float) -> tuple[list[str], str | None] 
     for offer in offers:
         try:
             with Client(offer.route, timeout) as client:
-                reply, _ = offer.open_range(client, 0, 1)
+                reply, __ = offer.open_range(client, 0, 1)
         except RouteError as error:
             offer.failed(error)
             continue
@@ -100,7 +100,7 @@ def _links(offers: list[Offer], timeout: float) -> tuple[list[str], str | None] 
 def _adopt_pieces(part: Part, route: str) -> None:
     """Version 1 of its control file, which aria2's Technical Notes describe, has a bit for each finished piece."""
     with suppress(OSError, struct.error), open(part.path + ".aria2", "rb") as file:
-        version, _, hash_length, piece, size, _, length = struct.unpack(">HIIIQQI", file.read(34))
+        version, __, hash_length, piece, size, __, length = struct.unpack(">HIIIQQI", file.read(34))
         if (version, hash_length, size) == (1, 0, part.size):
             bits = "".join(f"{byte:08b}" for byte in file.read(length))
             spans, start = [], 0

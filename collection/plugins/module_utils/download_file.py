@@ -153,7 +153,7 @@ class FileDownload:
         """For want of a hash, compare the file with the source at even steps and where each route's bytes begin."""
         size = part.held
         starts = {step * max(0, size - _SAMPLE_BYTES) // (_SAMPLES - 1) for step in range(_SAMPLES)}
-        starts |= set({route: start for start, _, route in part.spans()}.values())
+        starts |= set({route: start for start, __, route in part.spans()}.values())
         with suppress(RouteError), Client(reference.route, self.network.request["timeout"]) as client:
             for start in sorted(starts):
                 end = min(size, start + _SAMPLE_BYTES)

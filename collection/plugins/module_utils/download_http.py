@@ -118,7 +118,7 @@ class Client:
             url = self.route.url
             first = urlsplit(url)
             token = self.route.token or basic_login(first)
-            for _ in range(_MOST_REDIRECTS):
+            for __ in range(_MOST_REDIRECTS):
                 token = token if _origin(urlsplit(url)) == _origin(first) else {}
                 reply = self._request(url, dict(headers or {}), token)
                 if reply.status in (200, 206):
@@ -207,7 +207,7 @@ def basic_login(parts: SplitResult, header: str = "Authorization") -> dict[str, 
 
 def _covers(entry: str, parts: SplitResult) -> bool:
     """An entry of no_proxy is *, a network, or a domain with or without a port."""
-    _, host, port = _origin(parts)
+    __, host, port = _origin(parts)
     with suppress(ValueError):
         return ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False)
     suffix = "." + entry.lstrip("*.")

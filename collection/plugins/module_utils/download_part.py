@@ -86,7 +86,7 @@ class Part:
 
     @property
     def held(self) -> int:
-        return sum(end - start for start, end, _ in self.spans())
+        return sum(end - start for start, end, __ in self.spans())
 
     def gaps(self) -> list[tuple[int, int]]:
         spans = self.spans()

@@ -156,7 +156,7 @@ def _listing(path: str) -> str | None:
 def _sizes(path: str) -> dict[str, int | None]:
     if os.path.isfile(path):
         return {".": _size(path)}
-    files = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    files = (os.path.join(folder, name) for folder, __, names in os.walk(path) for name in names)
     return {os.path.relpath(file, path): _size(file) for file in files}
 
 

@@ -91,7 +91,7 @@ def install(
         stack.enter_context(journaled(layout, operation, [], names))
         if not layout.has_conda() and layout.conda.exists():
             shutil.rmtree(layout.conda)
-        error, _ = _run(bench, layout, layout.conda, specs, frozen, [], route)
+        error, __ = _run(bench, layout, layout.conda, specs, frozen, [], route)
         if error:
             raise PoolError(f"installing conda packages failed:\n{error}")
         if not layout.has_conda():

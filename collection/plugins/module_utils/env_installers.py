@@ -35,7 +35,7 @@ def choose(layout: Layout, wanted: str) -> str:
 def uv_command(bench: Bench, layout: Layout, python: str, options: list[str]) -> list[str]:
     command = [str(find_uv(layout)), "pip", "install", "--python", python, "--no-progress"]
     # In a requirements file, uv ignores these or ranks them below the host's variables.
-    for option, _, value in (line.partition(" ") for line in options):
+    for option, __, value in (line.partition(" ") for line in options):
         if option == "--pre":
             command += ["--prerelease", "allow"]
         elif option == "--trusted-host":

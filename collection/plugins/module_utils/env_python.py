@@ -73,7 +73,12 @@ def describe(python: str) -> Interpreter:
     if not os.access(python, os.X_OK):
         raise PoolError(f"there is no Python at {python}; find one with: gpupool server set SERVER --python auto")
     done = subprocess.run(
-        [python, "-B", "-c", _DESCRIBE], stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        [python, "-B", "-c", _DESCRIBE],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
     )
     if done.returncode:
         raise PoolError(f"{python} does not start: {done.stderr.strip()[-1000:]}")
@@ -128,7 +133,7 @@ def _read_distribution(path: Path) -> Distribution:
         for line in lines:
             if line == "\n":  # The rest is the README.
                 break
-            key, _, value = line.partition(":")
+            key, __, value = line.partition(":")
             fields.setdefault(key.lower(), []).append(value.strip())
     requires = fields.get("requires-dist", [])
     if not modern and not requires and path.is_dir():

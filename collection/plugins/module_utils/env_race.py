@@ -33,7 +33,7 @@ def rank_indexes(
 ) -> list[InstallRoute]:
     """Best first; none where there is nothing to choose. `projects` are names to take a sample from."""
     proxies = local_proxies()
-    named = [(flag, value) for flag, _, value in (line.partition(" ") for line in options)]
+    named = [(flag, value) for flag, __, value in (line.partition(" ") for line in options)]
     if not (mirrors or proxies) or ("--no-index", "") in named:
         return []
     layout = Layout(place)

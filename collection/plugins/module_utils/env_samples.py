@@ -47,7 +47,7 @@ def _pages(routes: list[Route], project: str) -> dict[Route, dict[str, str]]:
         threading.Thread(target=lambda own: answers.put((own, _page(own, project))), args=(route,), daemon=True).start()
     pages, deadline = {}, time.monotonic() + _PATIENCE_SECONDS
     with suppress(queue.Empty):
-        for _ in routes:
+        for __ in routes:
             route, files = answers.get(timeout=max(0, deadline - time.monotonic()))
             if files is not None:
                 pages[route] = files

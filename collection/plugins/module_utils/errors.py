@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
+_Value = TypeVar("_Value")
+
 
 class PoolError(Exception):
     """An operation failed; the message names the cause and, where there is one, the remedy."""
@@ -36,3 +40,10 @@ class Busy(PoolError):
 
 
 BY_KIND = {error.kind: error for error in (PoolError, BadInput, Held, Unreachable, Busy)}
+
+
+def certain(value: _Value | None) -> _Value:
+    """A value that the caller has made sure of; None is a bug here, and not the user's."""
+    if value is None:
+        raise AssertionError("a value is missing")
+    return value

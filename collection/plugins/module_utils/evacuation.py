@@ -78,7 +78,7 @@ def plan(stock: dict[str, Any]) -> dict[str, Any]:
         ranked.append((3 if item["dataset"]["source"] or item["is_elsewhere"] else 2, item))
     ranked += [(2, item) for item in _held_copies(stock, skip)]
     ranked.sort(key=lambda pair: (pair[0], -pair[1]["changed_at"]))
-    return {"items": [item for _, item in ranked], "problems": problems, "gone": gone}
+    return {"items": [item for __, item in ranked], "problems": problems, "gone": gone}
 
 
 def carry_out(items: list[dict[str, Any]], targets: Callable[[], Iterable[Target]]) -> dict[str, Any]:

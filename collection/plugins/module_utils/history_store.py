@@ -90,7 +90,7 @@ def read(memory: str, start: int, end: int, step: int) -> dict[str, Any]:
     """The register as `servers`, and as `rows` one for each server and multiple of `step` that has samples."""
     folder = history_files.folder_in(memory)
     with memory_folder.explained(memory):
-        for _ in range(_READ_ATTEMPTS):
+        for __ in range(_READ_ATTEMPTS):
             try:
                 rows = regroup(history_files.rows_between(folder, start, end), start, end, step)
             except FileNotFoundError:  # A tick has just thinned it.

@@ -33,6 +33,6 @@ def quiet(workspace: str, job_id: str, started_at: float, enough: float) -> dict
 def _written(workspace: str, job_id: str) -> Iterator[str]:
     yield from (log_of(workspace, job_id, stream) for stream in STREAMS)
     for top in ("output", "logs", "src"):
-        for folder, _, names in os.walk(os.path.join(workspace, top)):
+        for folder, __, names in os.walk(os.path.join(workspace, top)):
             # The supervisor's record of resources grows however stuck the job is.
             yield from (os.path.join(folder, name) for name in names if not name.startswith(job_id + ".resources"))

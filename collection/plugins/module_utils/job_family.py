@@ -79,7 +79,7 @@ class Family:
             children.setdefault(process.parent, []).append(process)
         own = _below(children, [os.getpid()])
         # A process whose parent ended during this look is below neither, and is read again next time.
-        others = _below(children, [0, *(int(name) for name, _ in self._strangers)])
+        others = _below(children, [0, *(int(name) for name, __ in self._strangers)])
         self._strangers |= {unsure[each.pid] for each in others}
         return [each for each in own if each.family not in self.helpers]
 

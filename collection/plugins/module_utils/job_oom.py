@@ -101,7 +101,7 @@ def _own_cgroups(proc: str) -> list[tuple[str, str]]:
     """Controller and folder, from the outermost visible cgroup to this process's own."""
     memberships = {}
     for line in kernel_text(f"{proc}/self/cgroup").splitlines():
-        controllers, _, path = line.partition(":")[2].partition(":")
+        controllers, __, path = line.partition(":")[2].partition(":")
         memberships.update(dict.fromkeys(controllers.split(","), path))
     return [
         (controller, folder)

@@ -157,7 +157,7 @@ def from_proc(pids: Iterable[str]) -> list[Process]:
 def _ps(*arguments: str) -> bytes:
     # Without the job's variables, or it would find itself.
     variables = {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
-    return subprocess.run(["ps", *arguments], env=variables, capture_output=True).stdout
+    return subprocess.run(["ps", *arguments], env=variables, capture_output=True, check=False).stdout
 
 
 def _marked_in_ps(marks: set[bytes]) -> set[int]:

@@ -6,7 +6,7 @@ import os
 import time
 from typing import Any
 
-from .errors import Held, PoolError
+from .errors import Held, PoolError, certain
 from .gpu_variables import SLICE
 from .lease_shares import clear, counts, empty_seat, has_sat, leave, mark, sit
 from .lease_slots import MOST_SHARES, SEAT, Slots, locked
@@ -74,8 +74,7 @@ def take(
         taken = {slot for lease in rivals for slot in blocked(lease, present, busy)}
         free = [slot for slot in candidates if slot not in taken and slot not in found["problems"]]
         if terms.get("share_mib"):
-            assert memory is not None
-            any(_take_share(slots, found, terms, card, busy, *memory[card]) for card in free)
+            any(_take_share(slots, found, terms, card, busy, *certain(memory)[card]) for card in free)
         elif len(free) >= count:
             for card in free[:count]:
                 clear(slots, card, "it expired and its GPU was taken")

@@ -27,7 +27,7 @@ class Tree(NamedTuple):
     def folder_of(self, pid: int | str) -> str | None:
         """None for a process that has ended."""
         for line in kernel_text(f"/proc/{pid}/cgroup").splitlines():
-            controllers, _, path = line.partition(":")[2].partition(":")
+            controllers, __, path = line.partition(":")[2].partition(":")
             if (self.controller if self.version == 1 else "") in controllers.split(","):
                 return lineage(path, self.root, self.mount)[-1]
         return None
@@ -102,7 +102,7 @@ def _set_cores(tree: Tree, folder: str, quota: float | None) -> None:
         put(folder, "cpu.max", f"{quota or 'max'} {_PERIOD}")
         return
     # Version 1 refuses a quota below that of a cgroup inside.
-    for inner, _, _ in os.walk(folder, topdown=False):
+    for inner, __, __ in os.walk(folder, topdown=False):
         if inner == folder or (quota and (amount_at(tree, inner) or 0) * _PERIOD > quota):
             put(inner, "cpu.cfs_period_us", _PERIOD)
             put(inner, "cpu.cfs_quota_us", quota or -1)

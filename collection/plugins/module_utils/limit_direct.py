@@ -39,7 +39,7 @@ def converge(accounts: Accounts, devices: Devices) -> dict[tuple[int, str], str]
             os.rmdir(f"{tree.mount}/{_TOP}")
     refused: dict[tuple[int, str], str] = {}
     entrances = {uid: prepare(mounted, uid, accounts.amounts(uid), devices, refused) for uid in uids}
-    for _ in range(_PASSES):
+    for __ in range(_PASSES):
         owned = pids_by_uid(processes())
         if not sum(gather(tree, leaf, owned.get(uid, [])) for uid in uids for tree, leaf in entrances[uid]):
             break
@@ -99,9 +99,9 @@ def _dissolve(tree: Tree, folder: str) -> None:
     with suppress(OSError):
         if tree.controller != "devices":
             set_amount(tree, folder, None)
-    for inner, _, _ in os.walk(folder, topdown=False):
+    for inner, _folders, _files in os.walk(folder, topdown=False):
         is_job = os.path.basename(inner).startswith("gpupool-job-") and tree.controller != "devices"
-        for _ in range(0 if is_job else _PASSES):
+        for __ in range(0 if is_job else _PASSES):
             for pid in kernel_text(f"{inner}/cgroup.procs").split():
                 with suppress(OSError):
                     put(tree.folder_of(1) or tree.mount, "cgroup.procs", pid)

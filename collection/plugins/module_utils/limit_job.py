@@ -174,7 +174,7 @@ class Confinement:
             try:
                 trial = [*words, *option, "--", "/bin/sh", "-c", ":"]
                 done = subprocess.run(
-                    trial, input=b"", capture_output=True, env=begun.variables, timeout=_SYSTEMD_SECONDS
+                    trial, input=b"", capture_output=True, env=begun.variables, timeout=_SYSTEMD_SECONDS, check=False
                 )
             except (OSError, subprocess.TimeoutExpired) as error:
                 complaint = type(error).__name__

@@ -45,7 +45,7 @@ def converge(accounts: Accounts, devices: Devices, reload: bool) -> None:
     # In this order root's exemption is there for as long as the drop-in for every user is.
     paths = [*texts, *sorted(set(glob.glob(_DROP_IN.format("*"))) - set(texts))]
     if sum(place(path, texts.get(path)) for path in paths) or reload:
-        done = subprocess.run(["systemctl", "daemon-reload"], input="", capture_output=True, text=True)
+        done = subprocess.run(["systemctl", "daemon-reload"], input="", capture_output=True, text=True, check=False)
         if done.returncode:
             raise PoolError(f"the drop-ins are in place, but systemctl daemon-reload failed: {done.stderr.strip()}")
 

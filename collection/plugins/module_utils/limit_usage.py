@@ -71,7 +71,9 @@ def _bytes(text: str, prefix: str) -> int | None:
 
 def _from_ps() -> dict[int, Use]:
     columns = [f"-o{name}=" for name in ("pid", "ruid", "rss", "time")]
-    listing = subprocess.run(["ps", "-A", *columns], env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True)
+    listing = subprocess.run(
+        ["ps", "-A", *columns], env={**os.environ, "LC_ALL": "C"}, capture_output=True, text=True, check=False
+    )
     found = {}
     for pid, uid, rss, cpu in map(str.split, listing.stdout.splitlines()):
         parts = reversed(cpu.replace("-", ":").split(":"))

@@ -84,7 +84,7 @@ def _systemctl(*words: str) -> str | None:
     if not _runs_systemd():
         return None
     try:
-        done = subprocess.run(["systemctl", *words], input=b"", capture_output=True, timeout=20)
+        done = subprocess.run(["systemctl", *words], input=b"", capture_output=True, timeout=20, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
     return done.stderr.decode(errors="replace").strip() or "systemctl failed" if done.returncode else None

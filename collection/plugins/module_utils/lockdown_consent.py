@@ -41,7 +41,7 @@ def _parse(data: bytes) -> dict[str, str]:
         raise NoConsent(f"{CONSENT} is not UTF-8 text") from None
     fields: dict[str, str] = {}
     for number, line in enumerate(lines, 1):
-        key, _, value = (" ".join(part.split()) for part in line.partition(":"))
+        key, __, value = (" ".join(part.split()) for part in line.partition(":"))
         if not line.strip() or key.startswith("#"):
             continue
         # A line that is not understood may be a condition, which must not be passed over.

@@ -128,6 +128,6 @@ def _mount_points() -> set[str]:
 
 
 def _run(*command: str) -> None:
-    done = subprocess.run(command, input=b"", capture_output=True)
+    done = subprocess.run(command, input=b"", capture_output=True, check=False)
     if done.returncode:
         raise PoolError(done.stderr.decode(errors="replace").partition("\n")[0] or f"{command[0]} failed")

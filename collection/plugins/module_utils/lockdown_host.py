@@ -47,7 +47,7 @@ def lock(reason: str | None, agent: str, program: str, check: bool) -> dict[str,
         planned = {"hold": hold, "files": list(files), "devices": closed, "warnings": lockdown_devices.gaps(journal)}
         return {**found, **planned, "lasts_by": lockdown_boot.scheduler(list(files)), "changes": changes}
     with lockdown_journal.opened() as journal:
-        _, files, changes = _plan(journal, reason, agent, program)
+        __, files, changes = _plan(journal, reason, agent, program)
         for path, entry in files.items():
             if not entry.is_at(path):
                 journal.add(path, entry)

@@ -44,7 +44,7 @@ class _Source:
         self.margin: re.Pattern[str] | None = None
 
     def without_margin(self, text: str) -> str:
-        before, header, _ = text.partition(TRACEBACK)
+        before, header, __ = text.partition(TRACEBACK)
         if header and before.endswith(" ") and len(before) < 200:
             self.margin = re.compile(r"\d+".join(map(re.escape, re.split(r"\d+", before[:-1]))) + "(?: |$)")
         margin = self.margin and self.margin.match(text)

@@ -82,9 +82,9 @@ _PROGRESS = re.compile(
 def split_source(line: str) -> tuple[str, str]:
     """The mark of the rank or worker that wrote it, and its own text without colours or a bar before it."""
     line = _COLOUR.sub("", line).rstrip()
-    if ("/s" in line or "s/it" in line) and (bar := _BAR_BEFORE.match(line)):
+    if ("/s" in line or "s/it" in line) and (progress := _BAR_BEFORE.match(line)):
         label = _SOURCE.match(line)
-        line = (label[0] if label else "") + line[bar.end() :]
+        line = (label[0] if label else "") + line[progress.end() :]
     source = _SOURCE.match(line)
     return (source[0].strip(), line[source.end() :]) if source else ("", _GROUP_MARGIN.sub("", line))
 

@@ -83,7 +83,7 @@ def anchored(meta: dict[str, Any], head: Head) -> dict[str, Any]:
 def anchors(documents: Iterable[bytes]) -> list[Head]:
     """The heads in these documents, of which the ends are enough."""
     parts = (data[-HEADER_BYTES:].decode(errors="replace").rpartition('"_meta"') for data in documents)
-    found = (_ANCHOR.search(header) for _, mark, header in parts if mark)
+    found = (_ANCHOR.search(header) for __, mark, header in parts if mark)
     return sorted({Head(int(each[1]), each[2]) for each in found if each})
 
 

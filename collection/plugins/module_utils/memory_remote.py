@@ -118,9 +118,9 @@ def _differences(
 ) -> dict[str, Any]:
     deltas = {
         name: memory_delta.missing(name, data or b"", known[name]["pieces"] if known[name] else [])
-        for name, (_, data) in files.items()
+        for name, (__, data) in files.items()
     }
-    size = sum(len(new) for _, new in deltas.values())
+    size = sum(len(new) for __, new in deltas.values())
     if limit is not None and size > limit:
         return {"exists": True, "size": size}
     return {

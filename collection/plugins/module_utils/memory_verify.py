@@ -97,7 +97,7 @@ class _Log:
         for number in sorted(self.entries, reverse=True):
             wanted, bearers = vouched.get(number), self.entries[number]
             line, link = max(bearers, key=lambda each: (each[1].sound, each[1].digest == wanted))
-            for other, _ in bearers:
+            for other, __ in bearers:
                 if other != line:
                     yield other, "inserted", f"it bears the number of entry {number}, which is on line {line}"
             if number > newest:
@@ -123,7 +123,7 @@ class _Log:
 
     def against_noted(self, noted: memory_chain.Head) -> Iterator[Problem]:
         bearers = self.entries.get(noted.number, [])
-        if all(link.digest != noted.digest for _, link in bearers):
+        if all(link.digest != noted.digest for __, link in bearers):
             cause = f"was rewritten at or before entry {noted.number}" if bearers else f"has no entry {noted.number}"
             restore = f"; line {self.last_restore} says that a snapshot was restored" if self.last_restore else ""
             line = bearers[0][0] if bearers else self.lines + 1

@@ -124,7 +124,9 @@ def _ssh_path(path: str) -> str:
 
 
 def _keygen(*arguments: str) -> str:
-    done = subprocess.run(["ssh-keygen", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(
+        ["ssh-keygen", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise PoolError(f"ssh-keygen failed: {done.stderr.strip()}")
     return done.stdout

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Callable
 
 from .dispatch import REPLY_MARK
-from .errors import BY_KIND, PoolError
+from .errors import BY_KIND, PoolError, certain
 from .peer_keys import ssh_command
 
 
@@ -24,14 +24,14 @@ class PeerLink:
         self._ssh = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._complaints)
 
     def __call__(self, operation: Callable[..., Any], *arguments: Any) -> Any:
-        assert self._ssh.stdin and self._ssh.stdout
+        requests, replies = certain(self._ssh.stdin), certain(self._ssh.stdout)
         payload = arguments[-1] if isinstance(arguments[-1], bytes) else None
         plain = arguments if payload is None else arguments[:-1]
         request = json.dumps([operation.__name__, plain, None if payload is None else len(payload)])
         with suppress(BrokenPipeError):
-            self._ssh.stdin.writelines([request.encode(), b"\n", payload or b""])
-            self._ssh.stdin.flush()
-        for line in self._ssh.stdout:
+            requests.writelines([request.encode(), b"\n", payload or b""])
+            requests.flush()
+        for line in replies:
             if line.startswith(REPLY_MARK.encode()) and line.endswith(b"\n"):
                 reply = json.loads(line[len(REPLY_MARK) :])
                 if "error" in reply:

@@ -67,7 +67,7 @@ def cap_amd(chip: str, watts: float) -> None:
 
 def _ask(program: str, questions: list[list[str]], deadline: float) -> list[dict[str, Any]]:
     if probe_runner.is_stuck(program):
-        return [{"status": None, "stdout": "", "stderr": ""} for _ in questions]
+        return [{"status": None, "stdout": "", "stderr": ""} for __ in questions]
     return probe_runner.run_together(program, questions, deadline)
 
 

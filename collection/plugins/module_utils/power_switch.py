@@ -74,7 +74,9 @@ def _has_init() -> bool:
 def _run(command: list[str], mark: int, token: str) -> None:
     time.sleep(_SECONDS_FOR_REPLY)
     # Through a shell, which also runs a provider's script that has no #! line.
-    done = subprocess.run(["/bin/sh", "-c", '"$@"', "sh", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    done = subprocess.run(
+        ["/bin/sh", "-c", '"$@"', "sh", *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+    )
     if 0 < done.returncode < 128:  # A signal is the shutdown itself, ending every process.
         reopen(token)
         os.write(mark, b"shutdown ended with status %d: %s" % (done.returncode, done.stdout[-1000:]))

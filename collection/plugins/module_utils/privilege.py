@@ -13,5 +13,7 @@ def way_to_root() -> str | None:
     if os.geteuid() == 0:
         return "root"
     trial = ["sudo", "-n", sys.executable, "-I", "-S", "-c", ""]
-    is_allowed = shutil.which("sudo") and not subprocess.run(trial, input=b"", capture_output=True).returncode
+    is_allowed = (
+        shutil.which("sudo") and not subprocess.run(trial, input=b"", capture_output=True, check=False).returncode
+    )
     return "sudo" if is_allowed else None

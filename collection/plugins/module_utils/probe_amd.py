@@ -51,7 +51,7 @@ def runtime_order() -> list[str] | None:
     buses = []
     for node in sorted(filter(str.isdigit, os.listdir(_NODES)), key=int):
         rows = (line.partition(" ") for line in read_text(f"{_NODES}/{node}/properties").splitlines())
-        facts = {name: int(value) for name, _, value in rows if value.isdigit()}
+        facts = {name: int(value) for name, __, value in rows if value.isdigit()}
         device = f"/dev/dri/renderD{facts.get('drm_render_minor')}"
         if facts.get("simd_count") and os.access(device, os.R_OK | os.W_OK):
             place = facts.get("location_id", 0)

@@ -20,7 +20,7 @@ _MACHINE_PID_NAMESPACE = "pid:[4026531836]"
 def read_resources(proc: str = "/proc") -> dict[str, Any]:
     affinity = getattr(os, "sched_getaffinity", None)  # which a cpuset narrows too
     return {
-        "cpus": len(affinity(0)) if affinity else os.cpu_count(),
+        "cpus": len(affinity(0)) if affinity is not None else os.cpu_count(),
         "loadavg": read_text(f"{proc}/loadavg"),
         "meminfo": read_text(f"{proc}/meminfo"),
         "cgroups": _read_cgroups(proc),
@@ -62,7 +62,7 @@ def _read_cgroups(proc: str) -> list[dict[str, str]]:
     """The limit files of this process's cgroups and of every visible ancestor."""
     memberships = {}
     for line in read_text(f"{proc}/self/cgroup").splitlines():
-        controllers, _, path = line.partition(":")[2].partition(":")
+        controllers, __, path = line.partition(":")[2].partition(":")
         memberships.update(dict.fromkeys(controllers.split(","), path))
     levels = []
     for controller, root, mount_point in cgroup_mounts(proc):

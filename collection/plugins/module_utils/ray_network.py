@@ -23,7 +23,7 @@ def own_address(chosen: str | None, dialled: str | None, towards: list[str]) -> 
         if address := _usable(candidate):
             return address
     with suppress(OSError):
-        for candidate in subprocess.run(["hostname", "-I"], capture_output=True, text=True).stdout.split():
+        for candidate in subprocess.run(["hostname", "-I"], capture_output=True, text=True, check=False).stdout.split():
             if address := _usable(candidate):
                 return address
     raise PoolError("cannot tell at which address other Ray nodes reach it; give one with --node-address")

@@ -29,7 +29,7 @@ _PRINT_VERSION = "from importlib.metadata import version; print(version('ray'))"
 
 def version(python: str) -> str | None:
     """Of the Ray that this Python has, if any."""
-    done = subprocess.run([python, "-c", _PRINT_VERSION], capture_output=True, text=True, cwd="/")
+    done = subprocess.run([python, "-c", _PRINT_VERSION], capture_output=True, text=True, cwd="/", check=False)
     return None if done.returncode else done.stdout.split()[-1]
 
 

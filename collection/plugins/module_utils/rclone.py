@@ -9,7 +9,7 @@ import subprocess
 from contextlib import suppress
 from typing import Any, Callable
 
-from .errors import PoolError
+from .errors import PoolError, certain
 
 _OPTIONS = (
     "--ask-password=false",
@@ -49,6 +49,7 @@ class Rclone:
                 capture_output=True,
                 env=self._variables,
                 timeout=_ANSWER_SECONDS if at_once else None,
+                check=False,
             )
         except subprocess.TimeoutExpired as error:
             raise PoolError(f"the drive did not answer within {_ANSWER_SECONDS} s") from error
@@ -69,8 +70,7 @@ class Rclone:
         options = ["--copy-links", "--ignore-times", "--no-traverse", "--stats=1s", "--stats-log-level=NOTICE"]
         complaints = []
         with self.start("copy", *options, "--", folder, destination, stderr=subprocess.PIPE) as process:
-            assert process.stderr
-            for line in process.stderr:
+            for line in certain(process.stderr):
                 if "stats" in _entry(line):
                     on_bytes(_entry(line)["stats"]["bytes"])
                 else:

@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
-from .errors import PoolError
+from .errors import PoolError, certain
 from .pumping import Pieces, read
 from .rclone import Rclone
 from .shelf_rclone import join, remote_name
@@ -41,8 +41,7 @@ class RcloneReader:
             self._close()
             words = "cat", f"--offset={piece['offset']}", "--", join(root, piece["path"])
             self._stream = self._rclone.start(*words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        assert self._stream.stdout
-        content: bytes = self._stream.stdout.read(piece["length"])
+        content: bytes = certain(self._stream.stdout).read(piece["length"])
         self._position = piece["path"], piece["offset"] + piece["length"]
         if len(content) < piece["length"]:
             self._position = None

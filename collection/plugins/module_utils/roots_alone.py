@@ -28,6 +28,6 @@ def roots_python() -> str | None:
     for python in filter(os.path.exists, ["/usr/bin/python3", os.path.realpath(sys.executable)]):
         trial = [python, "-I", "-S", "-c", "import json, sys; sys.exit(sys.version_info < (3, 8))"]
         doubt = " " in python or why_not_roots_alone(os.path.realpath(python))  # PAM splits its lines at spaces.
-        if not doubt and not subprocess.run(trial, input=b"", capture_output=True).returncode:
+        if not doubt and not subprocess.run(trial, input=b"", capture_output=True, check=False).returncode:
             return python
     return None

@@ -129,6 +129,7 @@ def _set_by(path: str) -> dict[str, str]:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=5,
+            check=False,
         )
         return dict(zip(names, os.fsdecode(done.stdout).split("\0")))
     return {}

@@ -34,10 +34,12 @@ def locate() -> dict[str, str]:
     # Sites often add Slurm in /etc/profile.d or as a module, which a non-interactive shell never reads.
     with suppress(OSError, subprocess.TimeoutExpired):
         shell = [os.environ.get("SHELL") or "/bin/sh", "-l"]
-        listed = subprocess.run(shell, input=b"echo; /usr/bin/env\n", capture_output=True, timeout=_SECONDS).stdout
+        listed = subprocess.run(
+            shell, input=b"echo; /usr/bin/env\n", capture_output=True, timeout=_SECONDS, check=False
+        ).stdout
         pairs = (line.partition("=") for line in os.fsdecode(listed).splitlines())
         wanted = ("PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER")
-        login = {name: value for name, _, value in pairs if name in wanted}
+        login = {name: value for name, __, value in pairs if name in wanted}
         if shutil.which("sbatch", path=login.get("PATH", "")):
             return login
     for folder in (found for pattern in _USUAL_FOLDERS for found in sorted(glob.glob(pattern), reverse=True)):
@@ -59,6 +61,7 @@ def ask(where: dict[str, str], *argv: str, script: str = "", lock: int | None = 
             capture_output=True,
             timeout=_SECONDS,
             pass_fds=[] if lock is None else [lock],
+            check=False,
         )
     except subprocess.TimeoutExpired:
         raise NoAnswer(f"Slurm does not answer: {argv[0]} took more than {_SECONDS} s") from None

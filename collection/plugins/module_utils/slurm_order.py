@@ -22,12 +22,12 @@ def reorder(where: dict[str, str]) -> None:
     for line in said.splitlines():
         with suppress(ValueError, OSError):  # Not one of gpupool's.
             slurm_id, slurms_priority, nice, name, workspace = line.split("|", 4)
-            _, job_id, _ = name.split(":")
+            __, job_id, __ = name.split(":")
             handle = handle_of(workspace, job_id)
             # Under priority/basic, a new nice value would release a held job.
             if handle and handle.get("name") == name and slurms_priority != "0":
                 waiting.append((slurm_id, int(nice), handle["priority"]))
-    levels = sorted({0, *(priority for _, _, priority in waiting)}, reverse=True)
+    levels = sorted({0, *(priority for *_rest, priority in waiting)}, reverse=True)
     changes: dict[int, list[str]] = {}
     for slurm_id, current, priority in waiting:
         wanted = NICE_STEP * levels.index(priority)

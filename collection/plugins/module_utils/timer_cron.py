@@ -24,7 +24,9 @@ def obstacle() -> str | None:
 
 def doubt() -> str | None:
     """Only a doubt: other accounts' processes can be hidden."""
-    listing = subprocess.run("ps -A -o comm= || cat /proc/[0-9]*/comm", shell=True, capture_output=True).stdout
+    listing = subprocess.run(
+        "ps -A -o comm= || cat /proc/[0-9]*/comm", shell=True, capture_output=True, check=False
+    ).stdout
     if {b"cron", b"crond", b"fcron"}.isdisjoint(map(os.path.basename, listing.split())):
         return "no cron daemon is seen running, and without one the entry does nothing"
     return None
@@ -67,4 +69,6 @@ def _read() -> list[bytes]:
 
 
 def _crontab(argument: str, stdin: bytes) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(["crontab", argument], input=stdin, capture_output=True, env={**os.environ, "LC_ALL": "C"})
+    return subprocess.run(
+        ["crontab", argument], input=stdin, capture_output=True, env={**os.environ, "LC_ALL": "C"}, check=False
+    )

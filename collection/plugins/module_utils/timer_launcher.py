@@ -52,7 +52,9 @@ def find_program(given: str | None) -> str:
 def rehearse(program: str, options: list[str]) -> dict[str, Any]:
     """What a tick would reach with no more than a scheduler gives it: no ssh agent, and no passwords."""
     command = [program, "timer", "check", "--json", *options]
-    done = subprocess.run(command, env=_variables(), cwd=os.path.expanduser("~"), input=b"", capture_output=True)
+    done = subprocess.run(
+        command, env=_variables(), cwd=os.path.expanduser("~"), input=b"", capture_output=True, check=False
+    )
     try:
         return dict(json.loads(done.stdout))
     except (ValueError, TypeError) as error:

@@ -42,7 +42,9 @@ def obstacle() -> str | None:
 
 def doubt() -> str | None:
     with suppress(OSError):
-        asked = subprocess.run(["loginctl", "show-user", str(os.geteuid()), "-p", "Linger"], capture_output=True)
+        asked = subprocess.run(
+            ["loginctl", "show-user", str(os.geteuid()), "-p", "Linger"], capture_output=True, check=False
+        )
         if b"Linger=yes" in asked.stdout:
             return None
     return "a user timer stops when the account logs out; keep it running with: loginctl enable-linger"
@@ -94,4 +96,6 @@ def _require(*commands: list[str]) -> None:
 def _systemctl(*words: str) -> subprocess.CompletedProcess[str]:
     # sudo and some ssh logins leave this unset although the account's systemd runs.
     variables = {"XDG_RUNTIME_DIR": f"/run/user/{os.geteuid()}", **os.environ}
-    return subprocess.run(["systemctl", "--user", *words], capture_output=True, errors="replace", env=variables)
+    return subprocess.run(
+        ["systemctl", "--user", *words], capture_output=True, errors="replace", env=variables, check=False
+    )

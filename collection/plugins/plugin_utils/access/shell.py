@@ -106,7 +106,7 @@ def open_shell(context: Context, shell: Shell, command: Sequence[str], terminal:
         return hand_terminal_to([*start, *(["-tt"] if terminal else []), *host, line], ssh.variables(), only_ports)
     finally:
         if borrows_master:
-            subprocess.run([*start, "-O", "cancel", *host], input=b"", capture_output=True)
+            subprocess.run([*start, "-O", "cancel", *host], input=b"", capture_output=True, check=False)
 
 
 def _place(context: Context, reference: str) -> tuple[Server, Claim | None, str | None, str | None]:

@@ -101,12 +101,12 @@ def _check(context: Context, statuses: Sequence[ServerStatus], tick: TickResult 
         return transitions, bool(transaction.lines)
 
     # A rehearsal finds what will fire, since its advice may need a host and a transaction must not wait for one.
-    _, is_news = context.memory.change("state", context.stamp(), edit, commit=False)
+    __, is_news = context.memory.change("state", context.stamp(), edit, commit=False)
     if is_news:
         adviser = Adviser(context)
         for key, (when, server, error, run) in asked.items():
             advice[key] = adviser.on_job(run, server) if run else adviser.on_condition(when, server, error)
-        transitions, _ = context.change(edit)
+        transitions = context.change(edit)[0]
         checked.fired, checked.cleared = transitions.fired, transitions.cleared
     if not context.dry_run:
         checked.deliveries = deliver(context, checked.warnings)

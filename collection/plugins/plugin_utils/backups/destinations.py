@@ -137,7 +137,7 @@ def for_evacuation(context: Context, server: Server, passed_over: list[str]) -> 
 
     yield from usable("rclone", "mount")
     yield from usable("peer")
-    peers, _ = peers_with_room(context, server, 1)
+    peers, __ = peers_with_room(context, server, 1)
     # A peer that has the last copy needs only what has changed.
     holding = {backup.holder_id for backup in context.knowledge().all(Backup, server_id=server.id)}
     for peer in sorted(peers, key=lambda peer: peer.id not in holding):

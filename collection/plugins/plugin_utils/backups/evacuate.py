@@ -13,7 +13,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from ...module_utils import evacuation
-from ...module_utils.errors import PoolError
+from ...module_utils.errors import PoolError, certain
 from ...module_utils.pumping import BATCH_BYTES
 from ..context import Context
 from ..disks.records import DiskMount
@@ -145,5 +145,4 @@ def beyond_reach(context: Context, server: Server) -> list[str]:
 
 
 def _seconds_left(context: Context, server: Server) -> float:
-    assert server.expires_at
-    return (server.expires_at - context.now()).total_seconds()
+    return (certain(server.expires_at) - context.now()).total_seconds()

@@ -103,7 +103,7 @@ def reindex(context: Context, sources: Sequence[str] = (), salvage: bool = False
     for name in sources or [*(target.name for target in context.state().all(Target)), CONTROLLER]:
         try:
             destination = named(context, name)
-            machine, _, shelves = somewhere(context, destination, None, places.shelves_in)
+            machine, __, shelves = somewhere(context, destination, None, places.shelves_in)
             for shelf in shelves:
                 reindex_shelf(context, destination, shelf, result, salvage, first=[machine] if machine else [])
         except PoolError as error:
@@ -127,7 +127,7 @@ def reindex_shelf(
     known = context.knowledge().all(Backup, server_id=only_of.id, target=destination.name) if only_of else []
     if salvage and not context.dry_run:
         somewhere(context, destination, shelf, places.on_shelf, "salvage", only_of and only_of.id, first=first)
-    _, _, entries = somewhere(context, destination, shelf, places.on_shelf, "entries", first=first)
+    *__, entries = somewhere(context, destination, shelf, places.on_shelf, "entries", first=first)
     backups = []
     result.warnings += [entry["error"] for entry in entries if "error" in entry]
     for entry in (each for each in entries if "error" not in each):

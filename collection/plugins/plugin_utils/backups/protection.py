@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ...module_utils import guard, guard_state
-from ...module_utils.errors import BadInput, PoolError, Unreachable
+from ...module_utils.errors import BadInput, PoolError, Unreachable, certain
 from ..context import Context
 from ..memory.records import Backup, Run, Server
 from ..memory.store import Transaction
@@ -163,10 +163,9 @@ def salvage(context: Context, server: Server) -> Reindexed:
 
 
 def _tell_host(context: Context, server: Server, record: Protection, secrets: dict[str, Any], restart: bool) -> None:
-    assert server.expires_at
     plan = record.model_dump(mode="json", include={"targets", "bytes_per_second"})
     plan |= {"stock": stock_of(context, server), "series": SERIES, "state_folder": state_folder(context, server)}
-    seconds_left = (server.expires_at - context.now()).total_seconds()
+    seconds_left = (certain(server.expires_at) - context.now()).total_seconds()
     folder = guard_folder(context.login(server), server)
     context.host(server).call(guard.ensure, folder, plan, seconds_left, secrets, restart)
 

@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import Any
 
 from ...module_utils import evacuation, places
-from ...module_utils.errors import BadInput, PoolError
+from ...module_utils.errors import BadInput, PoolError, certain
 from ..context import Context
 from ..memory.records import Backup, Server
 from ..peers.room import objection
@@ -120,7 +120,6 @@ def _sample(
     context: Context, server: Server, destination: Destination, place: dict[str, Any]
 ) -> tuple[float, int | None]:
     """The speed, and the room where that is known. A peer's `place` gets its way."""
-    assert server.expires_at
     if peer := destination.holder:
         key_folder = posixpath.join(guard_folder(context.login(server), server), f"key-{destination.name}")
         place["way"] = way_between(context, server, peer, key_folder)
@@ -130,7 +129,7 @@ def _sample(
         return 0, None
     context.report(f"proving that {server.name} can save to {destination.name}")
     if peer:
-        lasts = max(server.expires_at - context.now(), timedelta()) + _KEY_MARGIN
+        lasts = max(certain(server.expires_at) - context.now(), timedelta()) + _KEY_MARGIN
         grant(context, server, peer, place["location"], place["way"], lasts)
     speed, free = call_at(context, server)(places.on_shelf, place, "assess")
     return speed, free

@@ -107,7 +107,7 @@ def verify_backup(context: Context, backup_id: str) -> Verified:
     destination, shelf, name = where_it_lies(context, backup)
     context.report(f"verifying {backup.location}")
     try:
-        _, _, damaged = somewhere(context, destination, shelf, places.on_shelf, "verify", name, backup.id)
+        *__, damaged = somewhere(context, destination, shelf, places.on_shelf, "verify", name, backup.id)
     except PoolError as error:
         raise _with_whereabouts(context, backup, error) from error
     return Verified(id=backup.id, location=backup.location, files=backup.files, intact=not damaged, damaged=damaged)

@@ -22,7 +22,7 @@ def measure_card(host: Host, environment: Environment, uuid: str, seconds: float
     limit = START_SECONDS + 4 * seconds
     request = environment.python, as_program(benchmark_program.main), uuid, seconds, environment.variables, limit
     done = host.within(limit + 30).call(benchmark_runner.run, *request)
-    _, mark, rest = done["stdout"].rpartition("\n" + benchmark_program.MARK)
+    __, mark, rest = done["stdout"].rpartition("\n" + benchmark_program.MARK)
     if not mark:
         said = [line for line in done["stderr"].splitlines() if line.strip()]
         # CUDA's errors end with lines of advice on debugging.

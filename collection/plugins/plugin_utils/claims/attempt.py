@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ...module_utils import leases
-from ...module_utils.errors import Held, PoolError, Unreachable
+from ...module_utils.errors import Held, PoolError, Unreachable, certain
 from ..context import Context
 from ..memory.records import Claim, Server, new_id
 from ..memory.store import Transaction
@@ -61,11 +61,10 @@ class Attempt:
         if context.dry_run:
             return intent.model_copy(update={"gpus": option.gpus}), True
         server, seen = self.servers[intent.server_id], self.observations[intent.server_id]
-        assert seen.ledger is not None
         if self.on_intent:
             self.on_intent(intent.id)
         terms = lease_terms(intent, intent.updated_at)
-        not_after = seen.ledger.time + TAKE_WITHIN.total_seconds()
+        not_after = certain(seen.ledger).time + TAKE_WITHIN.total_seconds()
         try:
             wanted = terms, option.slots, option.count
             found = context.host(server).call(

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from ...module_utils.errors import BadInput, Held, PoolError
+from ...module_utils.errors import BadInput, Held, PoolError, certain
 from ..context import Context
 from ..memory.records import Claim, Server, new_id
 from ..memory.store import Transaction
@@ -68,14 +68,14 @@ def reserve(
     servers = take.candidates(context, request, state)
     if why := admission.never_allowed(state, context.agent, request, request.server):
         raise Held(why)
-    _, seen = observe_and_reconcile(context, state, servers)
+    __, seen = observe_and_reconcile(context, state, servers)
     request = request.fitted_to(seen.values())
 
     def edit(transaction: Transaction) -> ReservationChange:
         twin = _repeated(transaction, context, request, start)
         return _change(twin, changed=False) if twin else _book(transaction, context, request, starts_at, servers, seen)
 
-    for _ in range(_TRIES_BESIDE_A_CLAIM):
+    for _try in range(_TRIES_BESIDE_A_CLAIM):
         try:
             return context.change(edit)
         except _ClaimUnderWay:
@@ -160,8 +160,7 @@ def _book(
     seen: dict[str, Observation],
 ) -> ReservationChange:
     """Placed under the memory's lock, so that no two overlap."""
-    assert request.duration is not None
-    ends_at, now = starts_at + request.duration, context.now()
+    ends_at, now = starts_at + certain(request.duration), context.now()
     statuses = describe_all(context, servers, transaction, seen)
     unnamed = replace(request, server=None)  # Even a server that is named must outlive a reservation.
     sizes = dataset_sizes(transaction)

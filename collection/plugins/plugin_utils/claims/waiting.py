@@ -60,7 +60,7 @@ def _try(context: Context, request: ClaimRequest, intents: list[str]) -> take.Cl
         state = context.state()
         context.memory.require_current()
         servers = take.candidates(context, request, state)
-        _, seen = observe_and_reconcile(context, state, servers)
+        __, seen = observe_and_reconcile(context, state, servers)
         try:
             return take.claim(context, request, intents.append, seen)
         except (Held, Unreachable) as error:

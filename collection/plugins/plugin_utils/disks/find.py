@@ -33,7 +33,7 @@ def find_peers(context: Context, server_name: str, size: str | float | None = No
     context.report(f"Looking for a peer of {server.name} with room")
     roomy, rejected = room_on_peers(context, server, needed)
     addresses: dict[str, dict[str, Any]] = {}
-    for peer, _ in roomy:
+    for peer, __ in roomy:
         try:
             addresses[peer.name] = address_of(context, peer)
         except PoolError as error:

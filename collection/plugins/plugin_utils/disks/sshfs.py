@@ -21,7 +21,7 @@ class Sshfs(Sharing):
         self.borrower.call(disk_sshfs.check_borrower)
 
     def check_route(self, mount: DiskMount) -> str:
-        self._address, _ = self._dial(mount.address, 22, port_is_fixed=False, remedy="Open that port to it")
+        self._address, __ = self._dial(mount.address, 22, port_is_fixed=False, remedy="Open that port to it")
         if not self.peer.host_keys:
             raise PoolError(f"{self.peer.name} has no pinned host key; enrol it with --ssh to lend its disk")
         return f"gpupool:{mount.id}"

@@ -124,7 +124,7 @@ def _compare(left: str, right: str) -> int:
 
 def _components(version: str) -> list[list[tuple[int, int, str]]]:
     """Within a component: dev, then other letters, then numbers, then post."""
-    epoch, _, release = version.lower().partition("+")[0].rpartition("!")
+    epoch, __, release = version.lower().partition("+")[0].rpartition("!")
     return [
         [
             (2, int(run), "") if run.isdigit() else ({"dev": 0, "post": 3}.get(run, 1), 0, run)

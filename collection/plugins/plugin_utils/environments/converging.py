@@ -62,7 +62,7 @@ class Convergence:
     def run(self) -> Outcome:
         """Raises `Conflict` rather than replace a package unasked."""
         outcome = self._outcome
-        for _ in range(_MAX_ROUNDS):
+        for __ in range(_MAX_ROUNDS):
             seen = outcome.seen
             if seen.complete:
                 return outcome

@@ -74,7 +74,7 @@ def parse_entry(
             raise ValueError(f"-e takes a folder or a repository's URL; write a folder as ./{target}")
         return _named(entry, target)
     if _URL.match(target):
-        target, _, fragment = target.partition("#")
+        target, __, fragment = target.partition("#")
         egg = parse_qs(fragment).get("egg")
         entry = _named(entry, egg[0]) if egg and not entry.name else entry
         kept = "&".join(part for part in fragment.split("&") if part and not part.startswith("egg="))
@@ -87,7 +87,7 @@ def parse_entry(
         entry = _checked_in_source(entry, source_root / path)
     filename = PurePosixPath(path).name if path is not None else parse_link(url or "").filename
     if filename.endswith(".whl"):
-        name, version, *_ = parse_wheel_filename(filename)
+        name, version, *__ = parse_wheel_filename(filename)
         entry = replace(entry, name=name, specifier=SpecifierSet(f"=={version}"))
     return entry
 

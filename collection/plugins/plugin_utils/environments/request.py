@@ -239,7 +239,7 @@ def _split_before_options(line: str) -> tuple[str, str]:
 def _parse_options(text: str) -> Iterator[tuple[str, str]]:
     words = iter(shlex.split(text))
     for word in words:
-        flag, _, value = word.partition("=") if word.startswith("--") else (word[:2], "", word[2:])
+        flag, __, value = word.partition("=") if word.startswith("--") else (word[:2], "", word[2:])
         flag = _SHORT.get(flag, flag)
         if flag in _FLAGS and not value:
             yield flag, ""

@@ -44,7 +44,7 @@ class Secrets:
         """The URL without its credentials."""
         try:
             parts = urlsplit(url)
-            _ = parts.port
+            __ = parts.port
         except ValueError:
             raise ValueError("the URL is malformed; write a / in a password as %2F, # as %23 and ? as %3F") from None
         if parts.username is None or not parts.scheme.endswith(("http", "https")):
@@ -92,10 +92,10 @@ class Link:
 
 def parse_link(url: str) -> Link:
     parts = urlsplit(url)
-    vcs, _, scheme = parts.scheme.rpartition("+")
+    vcs, __, scheme = parts.scheme.rpartition("+")
     path, revision = parts.path, None
     if vcs and "@" in path:
-        path, _, revision = path.rpartition("@")
+        path, __, revision = path.rpartition("@")
     path = unquote(path).rstrip("/")
     fragment = {key: values[0] for key, values in parse_qs(parts.fragment).items()}
     location = f"{scheme}://{parts.netloc.rpartition('@')[2].lower()}{path.removesuffix('.git') if vcs else path}"
@@ -119,7 +119,7 @@ def recorded_url(origin: dict[str, Any]) -> str:
 
 def recorded_sha256(origin: dict[str, Any]) -> str | None:
     archive = origin.get("archive_info", {})
-    algorithm, _, digest = archive.get("hash", "").partition("=")
+    algorithm, __, digest = archive.get("hash", "").partition("=")
     return archive.get("hashes", {}).get("sha256") or (digest if algorithm == "sha256" else None)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from dataclasses import dataclass
+from typing import cast
 
 from ...module_utils import download_place
 from ...module_utils.errors import BadInput, PoolError
@@ -74,7 +75,7 @@ def take_copy(place: Place, copy: Copy, wanted: Wanted) -> Delivery:
 
         delivery.size_bytes, delivery.files = holder.size_bytes, holder.files
         return place.receive(delivery, holder.id, restore, wanted.content_hash)
-    assert isinstance(known, Registered)
+    known = cast(Registered, known)  # As it is wherever a server holds the copy.
     found = measure(context, holder, known.path, known, content=bool(unproven))
     if found is None or not found["files"]:
         raise PoolError("its files are gone")

@@ -89,7 +89,7 @@ def parse_remote(text: str, include: Sequence[str] = ()) -> Remote:
     text = check_text("source", text, 8000)
     if page := _RELEASE_PAGE.fullmatch(text):
         text = f"github://{page[1]}" + (f"@{quote(unquote(page[2]), safe='')}" if page[2] else "")
-    scheme, _, rest = text.partition("://")
+    scheme, __, rest = text.partition("://")
     if scheme.lower() in _ENDPOINTS:
         return _on_hub(scheme.lower(), rest, include)
     if scheme.lower() not in ("http", "https"):
@@ -117,7 +117,7 @@ def _at_url(text: str) -> Remote:
 
 
 def _on_hub(kind: str, rest: str, include: Sequence[str]) -> Remote:
-    rest, _, query = rest.partition("?include=")
+    rest, __, query = rest.partition("?include=")
     patterns = sorted({*include, *parse_qs(f"include={query}").get("include", [])})
     is_dataset = kind != "github" and rest.startswith("datasets/")
     found = _HUB.fullmatch(re.sub("^(datasets|models)/", "", rest) if kind != "github" else rest)

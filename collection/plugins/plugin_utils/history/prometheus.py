@@ -108,7 +108,7 @@ def metrics_of(context: Context, servers: Sequence[ServerStatus]) -> Metrics:
         if server.online:
             _add_gpus(metrics, server)
     jobs = Counter((row.get("queue", DEFAULT_QUEUE), row.get("state")) for row in state.rows(Run) if row.get("spec"))
-    for queue in sorted({DEFAULT_QUEUE, *(queue for queue, _ in jobs)}):
+    for queue in sorted({DEFAULT_QUEUE, *(queue for queue, __ in jobs)}):
         for job_state in ("pending", "running", "unknown"):
             metrics.add("queue_jobs", {"queue": queue, "state": job_state}, jobs[queue, job_state])
     return metrics

@@ -36,7 +36,7 @@ def usage_report(
         stored = context.memory.storage.call(history_store.read, start, end, DAY)
         known = past_servers(context, state, stored["servers"])
         claims = list(claims_between(context, state, start, end))
-    unlisted = {row[2]: row[2] for row in stored["rows"]} | {row["server_id"]: row["server"] for row, _, _ in claims}
+    unlisted = {row[2]: row[2] for row in stored["rows"]} | {row["server_id"]: row["server"] for row, *__ in claims}
     known |= {key: PastServer(key, name) for key, name in unlisted.items() if key not in known}
     chosen = _choose(known, servers)
     ledger, now = Ledger(chosen, start, end, frozenset(holders)), context.now().timestamp()
@@ -49,7 +49,7 @@ def usage_report(
         if claim["server_id"] in chosen:
             ledger.add_claim(claim, held_since, held_until or now)
     report = _summarise(ledger)
-    agents = {row["agent"] for row, _, _ in claims} if holders else set()
+    agents = {row["agent"] for row, *__ in claims} if holders else set()
     report.warnings += [
         f"{name!r} held nothing in that time{did_you_mean(name, agents)}" for name in holders if name not in agents
     ]

@@ -108,7 +108,7 @@ def read_history(
                 end=row.get("ended_at"),
                 expires_at=row.get("expires_at"),
             )
-            for row, _, _ in claims[-most_claims:]
+            for row, *__ in claims[-most_claims:]
         ],
         claims_left_out=max(0, len(claims) - most_claims),
     )

@@ -38,7 +38,7 @@ class PastServer:
 
     def prices_within(self, start: float, end: float) -> Iterator[tuple[float, float, float | None]]:
         """The time in which a claim counts: not after an expiry or a shutdown, however late that is noticed."""
-        first, _, price = self.terms[0] if self.terms else (end, end, None)
+        first, __, price = self.terms[0] if self.terms else (end, end, None)
         if start < first:  # A merge can bring claims that are older than the server's record.
             yield start, min(first, end), price and 0
         yield from self.terms_within(start, end)

@@ -95,7 +95,7 @@ def as_csv(report: Report, groupings: Sequence[Grouping] = USUAL) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["by", *Usage.model_fields])
     for grouping in groupings:
-        writer.writerows([grouping, *(_csv_cell(value) for _, value in row)] for row in report.by(grouping))
+        writer.writerows([grouping, *(_csv_cell(value) for __, value in row)] for row in report.by(grouping))
     return text.getvalue()
 
 

@@ -141,7 +141,7 @@ def _start_if_it_fits(context: Context, job: Run, is_new: bool) -> Run:
         if job.is_unconfirmed:
             return start_job(context, job, str(job.server), None)
     reason = None
-    for _ in range(_LOST_RACES):
+    for __ in range(_LOST_RACES):
         outlook = look_ahead(context, new=job if context.dry_run and is_new else None)
         job = outlook.state.first(Run, id=job.id) or get_job(context, job.id)
         if not job.is_queued:

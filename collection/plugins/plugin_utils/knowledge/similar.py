@@ -50,7 +50,7 @@ def similar_to(pitfall: Pitfall, rows: list[Row]) -> list[Similar]:
         found.setdefault(index, Similar(key=key, title=title, reason=reason, score=round(score / 100, 2)))
 
     titles = [str(row.get("title")) for row in others]
-    for _, score, index in process.extract(
+    for __, score, index in process.extract(
         pitfall.title, titles, scorer=fuzz.token_sort_ratio, processor=utils.default_process, score_cutoff=_ALIKE_TITLES
     ):
         note(index, "title", score)

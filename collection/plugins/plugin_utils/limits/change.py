@@ -102,9 +102,9 @@ def _change(
     plans = [_plan(context, server, statuses[server.id], subject, amend) for server in servers]
     result = LimitsResult()
     if cuts := [(plan.server, cut) for plan in plans for cut in plan.cuts()]:
-        doing = f"cut {' and '.join(cut for _, cut in cuts)}, which can kill or break their processes, on"
-        confirm(context, list({server.id: server for server, _ in cuts}.values()), doing, yes, force)
-        result.warnings += [f"this cuts {cut}" for _, cut in cuts]
+        doing = f"cut {' and '.join(cut for __, cut in cuts)}, which can kill or break their processes, on"
+        confirm(context, list({server.id: server for server, __ in cuts}.values()), doing, yes, force)
+        result.warnings += [f"this cuts {cut}" for __, cut in cuts]
     for plan in plans:
         result.changed |= plan.changes_host or plan.before != plan.after
         result.before += _line(plan.before)

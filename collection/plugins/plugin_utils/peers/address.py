@@ -23,7 +23,7 @@ def address_of(context: Context, peer: Server) -> dict[str, Any]:
     output = run_process(["ssh", "-G", *arguments], timeout=60)
     if output.status:
         raise PoolError(f"ssh cannot work out the address of {peer.name}: {output.stderr.strip()}")
-    settings = {name: value for name, _, value in (line.partition(" ") for line in output.stdout.splitlines())}
+    settings = {name: value for name, __, value in (line.partition(" ") for line in output.stdout.splitlines())}
     for setting, obstacle in (("proxyjump", "a jump host"), ("proxycommand", "a ProxyCommand")):
         if settings.get(setting, "none") != "none":
             raise PoolError(f"{peer.name} is behind {obstacle}, so other hosts cannot dial it")

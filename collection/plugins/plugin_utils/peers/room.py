@@ -15,7 +15,7 @@ _MARGIN = timedelta(days=1)
 def peers_with_room(context: Context, server: Server, needed_bytes: int) -> tuple[list[Server], dict[str, str]]:
     """The peers that qualify, best first, and by name the reason against each other one."""
     offers, rejected = room_on_peers(context, server, needed_bytes)
-    return [peer for peer, _ in offers], rejected
+    return [peer for peer, __ in offers], rejected
 
 
 def room_on_peers(

@@ -42,7 +42,7 @@ def plan_batch(
 
     claims = BatchClaims(context)
     with claims.given_back_on_error():
-        for _ in range(_ROUNDS):
+        for __ in range(_ROUNDS):
             layout, held = lay_out(context, tasks, cached, max_age)
             views = _describe(layout, held, explain)
             if not claim or not (partial or _all_placed(views)) or claims.take(tasks, views):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from ...module_utils.errors import certain
 from ..probe.observation import Gpu
 from ..status.views import GpuView, ServerStatus
 from .room import Offer, Room
@@ -68,13 +69,13 @@ class Layout:
                 return _first(need, sorted(near, key=lambda room: rank(need, room)))
         # No data speaks for any of the rest, and only a server that would lead is worth the full check.
         leaders: list[tuple[Offer, Room]] = []
-        bar = None
+        to_beat = None
         for room in rooms:
             offer = room.offer(need)
-            if offer and (bar is None or offer.preference < bar) and not room.runs_short(need):
+            if offer and (to_beat is None or offer.preference < to_beat) and not room.runs_short(need):
                 leaders = sorted([*leaders, (offer, room)], key=lambda leader: leader[0].preference)[:2]
-                bar = leaders[1][0].preference if len(leaders) == 2 else None
-        return _first(need, [room for _, room in leaders]) if leaders else None
+                to_beat = leaders[1][0].preference if len(leaders) == 2 else None
+        return _first(need, [room for __, room in leaders]) if leaders else None
 
 
 def rank(need: Need, room: Room) -> Rank:
@@ -83,9 +84,7 @@ def rank(need: Need, room: Room) -> Rank:
 
 
 def offer_of(need: Need, room: Room) -> Offer:
-    offer = room.offer(need)
-    assert offer is not None
-    return offer
+    return certain(room.offer(need))
 
 
 def _first(need: Need, ranked: list[Room]) -> Seat:

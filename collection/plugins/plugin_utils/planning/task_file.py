@@ -78,7 +78,7 @@ class _Loader(yaml.CSafeLoader):
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         try:
-            _unique([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+            _unique([(key.value, None) for key, __ in node.value if isinstance(key, yaml.ScalarNode)])
         except BadInput as error:
             raise BadInput(f"from line {node.start_mark.line + 1}: {error}") from None
         return super().construct_mapping(node, deep)

@@ -35,7 +35,7 @@ def set_cap(
     roots = as_root(context, servers, "a power cap")
     found = [read_power(context, server, roots[server.name]) for server in servers]
     cards = [(server, gpu) for server, each in zip(servers, found, strict=True) for gpu in _chosen(server, each, gpus)]
-    if unknown := [each for each in gpus if not any(each in (gpu.uuid, str(gpu.index)) for _, gpu in cards)]:
+    if unknown := [each for each in gpus if not any(each in (gpu.uuid, str(gpu.index)) for __, gpu in cards)]:
         raise BadInput(f"there is no GPU {', '.join(map(repr, unknown))} there; a cap is for a whole card")
     plan = [(server, gpu, _watts(server, gpu, amount)) for server, gpu in cards]
     settings = [_setting(*each) for each in plan]

@@ -41,8 +41,8 @@ def read_process_csv(output: str) -> list[Cells] | None:
 
 def read_xml(output: str, first_index: int = 0) -> list[CardReading]:
     # Starting at the root element skips warnings, and the DOCTYPE in which entities could be defined.
-    _, start, rest = output.partition("<nvidia_smi_log>")
-    body, end, _ = rest.rpartition("</nvidia_smi_log>")
+    __, start, rest = output.partition("<nvidia_smi_log>")
+    body, end, __ = rest.rpartition("</nvidia_smi_log>")
     try:
         root = ElementTree.fromstring(start + body + end)
     except (ElementTree.ParseError, ValueError):

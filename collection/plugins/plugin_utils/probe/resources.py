@@ -17,7 +17,7 @@ _NO_LIMIT = 1 << 60
 def cpu_cores(raw: dict[str, Any]) -> float | None:
     limits: list[float | None] = [number(raw.get("cpus"))]
     for level in mappings(raw.get("cgroups")):
-        v2_quota, _, v2_period = text(level.get("cpu.max")).partition(" ")
+        v2_quota, __, v2_period = text(level.get("cpu.max")).partition(" ")
         quota = number(v2_quota or level.get("cpu.cfs_quota_us"))
         period = number(v2_period or level.get("cpu.cfs_period_us"))
         if quota and period:

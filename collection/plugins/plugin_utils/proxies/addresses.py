@@ -76,9 +76,9 @@ def parse_uri(text: str) -> Address:
         raise BadInput(f"it is not of the form {kind}://[USER@]HOST:PORT")
     login = parts["login"] or ""
     if packed and ":" not in login and ":" in (unpacked := from_base64(unquote(login))):
-        username, _, password = unpacked.partition(":")
+        username, __, password = unpacked.partition(":")
     else:
-        username, _, password = map(unquote, login.partition(":"))
+        username, __, password = map(unquote, login.partition(":"))
     return checked_address(kind, parts["host"], parts["port"], username, password)
 
 
@@ -91,7 +91,7 @@ def name_in_uri(text: str) -> str:
         return unquote(parts["name"] or "")
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         return str(json.loads(from_base64(uri[2]))["ps"])  # vmess
-    body, _, name = uri[2].partition("#")
+    body, __, name = uri[2].partition("#")
     return unquote(name) if "@" not in name and from_base64(body.partition("?")[0]) else ""
 
 

@@ -124,7 +124,7 @@ def _socks5(link: _Link, host: str, port: int, login: tuple[bytes, bytes] | None
     except ValueError:
         target = b"\3" + _counted(host.encode("idna"))
     link.socket.sendall(b"\5\1\0" + target + port.to_bytes(2))
-    _, refusal, _, address_type = link.read(4)
+    __, refusal, __, address_type = link.read(4)
     if refusal:
         raise NoWay(f"the proxy did not connect: {_SOCKS_REFUSALS.get(refusal, 'general failure')}")
     link.read(({1: 4, 4: 16}.get(address_type) or link.read(1)[0]) + 2)
@@ -151,13 +151,13 @@ def _http(link: _Link, host: str, port: int, login: tuple[bytes, bytes] | None) 
     if status // 100 != 2:
         hint = f"; many allow only port 443, not {port}" if status == 403 else ""
         raise NoWay(f"the proxy did not connect: HTTP {status}{hint}")
-    if all(link.line().strip() for _ in range(_MOST_LINES)):
+    if all(link.line().strip() for __ in range(_MOST_LINES)):
         raise NoWay("the proxy's answer does not end")
 
 
 def _banner(link: _Link) -> bytes:
     """Proxies such as Clash report success before they connect, so only this shows that the way works."""
-    for _ in range(_MOST_LINES):
+    for __ in range(_MOST_LINES):
         line = link.line()
         if line.startswith(b"SSH-"):
             return line

@@ -70,7 +70,7 @@ def dispatch(context: Context, only_on: Sequence[str] = ()) -> Dispatched:
 
     names = [name for name in work if name in only_on or not only_on]
     if context.dry_run:
-        result.started = [job.model_copy(update={"server": name}) for name in names for job, _ in work[name]]
+        result.started = [job.model_copy(update={"server": name}) for name in names for job, __ in work[name]]
     else:
         with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
             list(workers.map(serve, names))

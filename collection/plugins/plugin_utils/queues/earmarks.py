@@ -32,7 +32,7 @@ class Earmarks:
                 if any(lacking):  # Else it waits for something other than cards.
                     choices.append((sum(lacking), max(seconds), server.name, cards))
         if choices:
-            _, longest, name, cards = min(choices)
+            __, longest, name, cards = min(choices)
             self._marks |= {(name, uuid): _Mark(job_id, longest) for uuid in cards}
 
     def hide(self, server: ServerStatus, seconds: float | None) -> tuple[ServerStatus, str | None]:

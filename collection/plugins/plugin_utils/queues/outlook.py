@@ -48,7 +48,7 @@ def look_ahead(context: Context, also: Collection[str | None] = (), new: Run | N
     named = {spec_of(job).server for job in jobs if not job.held}
     servers = state.all(Server)
     wanted = [each for each in servers if each.id in also or each.name in named or (None in named and each.enabled)]
-    _, seen = observe_and_reconcile(context, state, wanted)
+    __, seen = observe_and_reconcile(context, state, wanted)
     state = context.state()
     if new:
         state.put(new)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from ...module_utils.errors import Held
+from ...module_utils.errors import Held, certain
 from ..claims.request import ClaimRequest
 from ..memory.records import Claim, Server
 from ..memory.tables import Tables
@@ -148,12 +148,12 @@ def _past_limits(agent: str, binding: Iterable[Limits], count: int, duration: ti
 
 
 def _too_many(agent: str, limits: _ByScope, held: list[Holding], asked: Holding) -> str | None:
-    assert asked.start is not None
+    start = certain(asked.start)
     for scope in (None, asked.server_id):
         limit = limits.get(scope)
         if limit is None or limit.gpus is None or not gpus_in([asked]):
             continue
-        peak = busiest([*(each for each in held if scope in (None, each.server_id)), asked], asked.start, asked.end)
+        peak = busiest([*(each for each in held if scope in (None, each.server_id)), asked], start, asked.end)
         if gpus_in(peak) > limit.gpus:
             others = [each for each in peak if each is not asked and gpus_in([each])]
             named = ", ".join(each.id for each in others[:3]) + (", ..." if others[3:] else "")

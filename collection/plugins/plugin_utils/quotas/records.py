@@ -47,7 +47,7 @@ def limits_of(state: Tables, agent: str) -> dict[str | None, Limits]:
     rows = (row for row in state.rows(Quota) if row.get("agent") in (agent, EACH_AGENT))
     limits: dict[str | None, Limits] = {}
     for quota in sorted((state.checked(Quota, row) for row in rows), key=lambda quota: quota.agent != EACH_AGENT):
-        _, gpus, duration = limits.get(quota.server_id) or Limits(None, None, None)
+        __, gpus, duration = limits.get(quota.server_id) or Limits(None, None, None)
         if quota.max_gpus is not None or "max_gpus" in quota.lifted:
             gpus = quota.max_gpus
         if quota.max_duration_seconds or "max_duration_seconds" in quota.lifted:

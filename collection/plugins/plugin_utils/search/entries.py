@@ -93,7 +93,8 @@ def entry_of(record: Record) -> Entry:
         place = f"{record.server}:{record.path}"
         hit = Hit(kind="dataset", key=record.id, title=record.name, workaround=place, server=record.server, score=0)
         return Entry(hit, record.server_id, record.name, f"{record.kind} on {record.server}", _folders(record.path))
-    assert isinstance(record, Backup)
+    if not isinstance(record, Backup):
+        raise TypeError(record)
     name = record.workspace.rpartition("/")[2]
     place = f"{record.controller}:{record.location}" if record.storage == "controller" else record.address
     hit = Hit(kind="backup", key=record.id, title=name, workaround=place, server=record.server, score=0)

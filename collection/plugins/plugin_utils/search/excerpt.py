@@ -17,7 +17,7 @@ def shown(text: str) -> str:
 
 def excerpt_of(line: Line) -> str:
     """Part of a long line is masked with what surrounds it, since half a secret is not recognised."""
-    _, whole, start = line.origin
+    __, whole, start = line.origin
     first = max(0, start - _MARGIN)
     skipped = len(shown(whole[first:start]))
     return shown(whole[first : start + LONGEST_LINE + _MARGIN])[skipped : skipped + LONGEST_LINE].strip()

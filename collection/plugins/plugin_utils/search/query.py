@@ -110,7 +110,7 @@ class Query:
         close = [
             (distance, -len(self._index.holders(plain_word(other).term)), other)
             for known in (self._index.spellings, list(glossary().spellings))
-            for other, distance, _ in process.extract(
+            for other, distance, __ in process.extract(
                 spelling, known, scorer=OSA.distance, score_cutoff=1 if len(spelling) < 8 else 2, limit=None
             )
             if other[0] == spelling[0]

@@ -13,7 +13,9 @@ from Stemmer import Stemmer
 _TOKEN = re.compile(r"[\u3400-\u9fff]+|[^\W_\u3400-\u9fff]+(?:(?:[._-]+|::)[^\W_\u3400-\u9fff]+)*\+{0,2}")
 _PART = re.compile(r"\d+(?:\.\d+)*|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+\+{0,2}")
 _VERSION = re.compile(r"(\d+\.\d+)\.")
-_NEGATED = re.compile(r"\b(?:(ca|wo)n['’]?t|(can)not|(do|does|did|is|was|are|could|has|have)n['’]?t)\b", re.IGNORECASE)
+_NEGATED = re.compile(
+    r"\b(?:(ca|wo)n['\u2019]?t|(can)not|(do|does|did|is|was|are|could|has|have)n['\u2019]?t)\b", re.IGNORECASE
+)
 _MOST_PARTS = 6
 PHRASE = "="
 _PHRASE_KEYS = 1 << 16

@@ -8,8 +8,9 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from pydantic import BaseModel
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
@@ -40,9 +41,18 @@ _NOT_DECLARED = {
 }
 
 
+class Applied(BaseModel):
+    changed: bool
+    servers: list[ServerChange]
+
+    @classmethod
+    def of(cls, changes: list[ServerChange]) -> Self:
+        return cls(changed=any(change.changed for change in changes), servers=changes)
+
+
 def apply_declaration(context: Context, path: Path) -> tuple[list[ServerChange], list[PoolError]]:
     """The whole file is checked first. After that, a host that fails does not hold up the others."""
-    _, document = _load(path, _read(path))
+    __, document = _load(path, _read(path))
     specs = [_spec(path, name, entry) for name, entry in _servers(path, document).items()]
     known = {server.name: server for server in context.state().all(Server)}
     for spec in specs:
@@ -152,7 +162,7 @@ def _load(path: Path, text: str) -> tuple[YAML, Any]:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}" if mark else ""
-        problem = str(getattr(error, "problem", None) or error).split(" with value ")[0]
+        problem = str(getattr(error, "problem", None) or error).partition(" with value ")[0]
         raise BadInput(f"{path}{where}: not valid YAML: {problem}") from error
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: not valid YAML: {error}") from error

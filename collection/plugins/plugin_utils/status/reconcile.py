@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from ...module_utils import leases
-from ...module_utils.errors import PoolError
+from ...module_utils.errors import PoolError, certain
 from ..claims.reservations import reservation_of
 from ..context import Context
 from ..memory.records import Claim, Run, Server
@@ -144,8 +144,7 @@ def lease_terms(claim: Claim, now: datetime) -> dict[str, Any]:
 
 def _repair_lease(context: Context, server: Server, claim: Claim, seen: Observation) -> Ledger:
     """Finish a release that the host missed, or write back a lease that a wipe took."""
-    ledger = seen.ledger
-    assert ledger is not None
+    ledger = certain(seen.ledger)
     lease = ledger.find(claim.id)
     slots = slots_of(claim)
     host = context.host(server)
