@@ -1,5 +1,7 @@
 PYTHON ?= python3
 WORKERS ?= 3
+# What the newest ansible-core needs.
+NEWEST_PYTHON_VERSION := 3.13
 
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
@@ -12,7 +14,7 @@ ifneq ($(shell locale charmap 2>/dev/null),UTF-8)
 export LC_ALL := C.UTF-8
 endif
 
-.PHONY: help demo test lint pytest test-engines molecule dist bench clean setup dev system-packages links
+.PHONY: help demo test lint sanity pytest test-newest test-engines molecule dist reference bench clean setup dev system-packages links
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -21,7 +23,7 @@ help: ## List these targets
 demo: setup ## Run the whole loop on simulated GPUs; needs no root or sshd
 	"$(BIN)/gpupool" demo
 
-test: system-packages lint pytest molecule test-engines ## Set up and run every check
+test: system-packages lint sanity pytest test-newest molecule test-engines ## Set up and run every check
 
 lint: dev ## ruff, mypy, the direction of imports and ansible-lint
 	"$(BIN)/ruff" check
@@ -31,8 +33,15 @@ lint: dev ## ruff, mypy, the direction of imports and ansible-lint
 	"$(BIN)/python" scripts/check_imports.py
 	ANSIBLE_INVENTORY=scripts/lint-inventory.yml "$(BIN)/ansible-lint" collection playbooks molecule inventory
 
+sanity: dev ## ansible-test sanity on a staged copy; for a part, SANITY='--test pylint plugins/modules/job.py'
+	scripts/run-sanity $(SANITY)
+
 pytest: system-packages dev ## The tests; for some of them, TESTS='tests/probe -x'
 	"$(BIN)/pytest" -n $(WORKERS) $(TESTS)
+
+test-newest: system-packages dev ## The main job on the newest ansible-core; for other tests on it, TESTS=tests/ansible_face
+	scripts/install-newest-ansible $(NEWEST_PYTHON_VERSION)
+	.venv-newest/bin/pytest -n $(WORKERS) $(or $(TESTS),tests/install -m main_job)
 
 test-engines: system-packages dev ## Jobs on real Ray and Slurm, in namespaces of their own; needs root
 	scripts/install-ray
@@ -45,6 +54,9 @@ dist: dev ## Build the wheel and the Galaxy tarball in dist/
 	rm -rf dist
 	scripts/build-dist dist
 
+reference: dev ## Write docs/reference.md from the code
+	"$(BIN)/python" scripts/write_reference.py
+
 bench: system-packages dev ## Time status, placement, reports, jobs, downloads and search, and measure how often search is right
 	"$(BIN)/python" -m benchmarks.status
 	"$(BIN)/python" -m benchmarks.plan
@@ -56,7 +68,7 @@ bench: system-packages dev ## Time status, placement, reports, jobs, downloads a
 	scripts/run-engine-tests --exec python -m benchmarks.jobs
 
 clean: ## Remove .venv, builds and caches
-	rm -rf $(VENV) .venv-ray .dev dist .ansible .hypothesis .*_cache
+	rm -rf $(VENV) .venv-* .dev dist .ansible .hypothesis .*_cache
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
 setup: links $(VENV)/runtime.stamp ## Make .venv with gpupool in it, editable
