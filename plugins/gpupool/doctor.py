@@ -33,6 +33,17 @@ class Finding:
     detail: str
 
 
+@dataclass(frozen=True)
+class Checkup:
+    ok: bool
+    checks: list[Finding]
+
+
+def check_up(context: Context) -> Checkup:
+    findings = list(examine(context))
+    return Checkup(all(finding.status != "error" for finding in findings), findings)
+
+
 def examine(context: Context) -> Iterator[Finding]:
     yield from _tools()
     yield from _ansible()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from ansible_collections.gpupool.core.plugins.module_utils.errors import BadInput, PoolError
 from ansible_collections.gpupool.core.plugins.plugin_utils.backups.destinations import backups_folder
@@ -13,10 +14,11 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.context import Contex
 from ansible_collections.gpupool.core.plugins.plugin_utils.environments.models import EnvironmentRequest
 from ansible_collections.gpupool.core.plugins.plugin_utils.environments.request import read_request
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Claim, Server, new_id
-from ansible_collections.gpupool.core.plugins.plugin_utils.runs.follow import confirm_launch
+from ansible_collections.gpupool.core.plugins.plugin_utils.runs.follow import OnLog, confirm_launch, watch
 from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import (
     RunResult,
     find_run,
+    get_run,
     is_closed,
     open_run,
     result_of,
@@ -24,6 +26,8 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import 
 from ansible_collections.gpupool.core.plugins.plugin_utils.workspaces.source import source_files
 
 from .playbook import Event, run_playbook
+
+_LOG_DRAIN_SECONDS = 600
 
 
 class Interrupted(PoolError):
@@ -33,8 +37,62 @@ class Interrupted(PoolError):
     kind = "interrupted"
 
 
+class Observer:
+    """Takes the playbook's events. It keeps what a dry run foresees, and passes the job's log to `on_log`."""
+
+    def __init__(self, context: Context, on_log: OnLog | None) -> None:
+        self._context = context
+        self._on_log = on_log
+        self._stop = threading.Event()
+        self._follower: threading.Thread | None = None
+        self._opened: dict[str, Any] = {}
+        self.plan: dict[str, Any] = {"dry_run": True}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+
+    def __call__(self, event: Event) -> None:
+        data = event.get("event_data", {})
+        action = data.get("task_action", "")
+        # ansible-runner leaves out a result that is very large.
+        if event["event"] == "runner_on_ok" and action.startswith("gpupool.core.") and (result := data.get("res")):
+            self.after(action.removeprefix("gpupool.core."), result)
+
+    def after(self, module: str, result: dict[str, Any]) -> None:
+        if module == "run":
+            self._opened = result
+        elif module == "claim" and "gpu_indexes" in result:
+            self.plan |= {key: result[key] for key in ("server", "gpus")}
+        elif module == "workspace":
+            self.plan |= {"workspace": result["path"], "synced": result["synced"]}
+        elif module == "python_env":
+            self.plan |= {key: result[key] for key in ("missing", "installed", "versions")}
+        elif module == "job" and self._follower:
+            # The job has ended; the rest of its log belongs before the next step.
+            self._follower.join(_LOG_DRAIN_SECONDS)
+        elif module == "job" and self._on_log and not self._context.dry_run:
+            self._follower = threading.Thread(target=self._follow, args=[result["id"]], daemon=True)
+            self._follower.start()
+
+    def foreseen(self) -> RunResult:
+        """The run that a dry run would have started."""
+        gap = self.plan.get("installed") or self.plan.get("missing", [])
+        return RunResult.model_validate({"warnings": [], **self._opened, **self.plan, "installed": gap})
+
+    def _follow(self, run_id: str) -> None:
+        with suppress(PoolError):  # The playbook reports it.
+            watch(self._context, get_run(self._context, run_id), self._on_log, self._stop.is_set)
+
+
 def run_experiment(context: Context, settings: dict[str, Any], on_event: Callable[[Event], None]) -> RunResult | None:
     """`settings` are the role's variables without their prefix. None after a dry run of a new request."""
+    if not (
+        settings.get("request_id") or settings.get("resume_from") or (settings.get("name") and settings["command"])
+    ):
+        raise BadInput("a run needs --name and a command: gpupool run --name NAME -- python train.py")
     known = find_run(context, settings["request_id"]) if settings.get("request_id") else None
     request_id = settings.get("request_id") or new_id("run")
     if known and is_closed(context, known):

@@ -72,10 +72,12 @@ def run_playbook(context: Context, name: str, variables: Mapping[str, Any], on_e
         if status["status"] == "running":
             Path(runner_config.artifact_dir, "command").unlink(missing_ok=True)
 
+    # Only the main thread hears signals, or may set their handlers.
+    is_main = threading.current_thread() is threading.main_thread()
     previous = {
         number: signal.signal(number, lambda *_: stopped.set())
         for number in _STOP_SIGNALS
-        if signal.getsignal(number) != signal.SIG_IGN
+        if is_main and signal.getsignal(number) != signal.SIG_IGN
     }
     try:
         with tempfile.TemporaryDirectory(prefix="gpupool-") as folder:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-import warnings
-from datetime import UTC, date, datetime, timedelta
+import time
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
@@ -45,13 +45,23 @@ def parse_expiry(value: str | float | date | None) -> timedelta | datetime | Non
             return parse_duration(text)
         # dateutil reads "UTC+8" the POSIX way, as eight hours behind; people mean ahead.
         moment = re.sub(r"(UTC|GMT)(?=[+-])", "", text)
-        with warnings.catch_warnings(action="error"):  # It only warns of a zone such as CST, which has three meanings.
-            return dateutil.parser.parse(moment, yearfirst=True).astimezone(UTC)
-    except (BadInput, ValueError, OverflowError, dateutil.parser.UnknownTimezoneWarning) as error:
+        return dateutil.parser.parse(moment, yearfirst=True, tzinfos=_zone).astimezone(UTC)
+    except (BadInput, ValueError, OverflowError) as error:
         raise BadInput(
             f"cannot read the expiry {text[:_LONGEST_TEXT]!r}; write a duration (6h, 3d), "
             "a date with its year first (2030-01-31 18:00, with +08:00 for a zone) or none"
         ) from error
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | int | None:
+    """Of itself dateutil only warns of a zone such as CST, which has three meanings."""
+    import dateutil.tz
+
+    if name is None or offset is not None:
+        return offset
+    if name not in time.tzname:
+        raise ValueError(f"{name} is not this machine's zone")
+    return dateutil.tz.tzlocal()
 
 
 def parse_mib(value: str | float | None) -> float | None:
