@@ -30,15 +30,18 @@ if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.alerts.firing import AlertView
     from ansible_collections.gpupool.core.plugins.plugin_utils.alerts.manage import RuleChange
     from ansible_collections.gpupool.core.plugins.plugin_utils.alerts.views import RuleView
-    from ansible_collections.gpupool.core.plugins.plugin_utils.audit.exporting import AuditExport, Format as AuditFormat
+    from ansible_collections.gpupool.core.plugins.plugin_utils.audit.exporting import AuditExport
+    from ansible_collections.gpupool.core.plugins.plugin_utils.audit.exporting import Format as AuditFormat
     from ansible_collections.gpupool.core.plugins.plugin_utils.audit.host_events import HostEvents
     from ansible_collections.gpupool.core.plugins.plugin_utils.audit.listing import Entry as AuditEntry
     from ansible_collections.gpupool.core.plugins.plugin_utils.audit.verifying import Verification as AuditVerdict
     from ansible_collections.gpupool.core.plugins.plugin_utils.backups.create import BackupResult, Scope
+    from ansible_collections.gpupool.core.plugins.plugin_utils.backups.destinations import Target
     from ansible_collections.gpupool.core.plugins.plugin_utils.backups.evacuate import Evacuation
     from ansible_collections.gpupool.core.plugins.plugin_utils.backups.index import Reindexed
     from ansible_collections.gpupool.core.plugins.plugin_utils.backups.protection import Protected
-    from ansible_collections.gpupool.core.plugins.plugin_utils.backups.restore import Restored, Verified as BackupVerdict
+    from ansible_collections.gpupool.core.plugins.plugin_utils.backups.restore import Restored
+    from ansible_collections.gpupool.core.plugins.plugin_utils.backups.restore import Verified as BackupVerdict
     from ansible_collections.gpupool.core.plugins.plugin_utils.backups.targets import TargetChange
     from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.records import CardResult
     from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.running import Benchmark
@@ -72,7 +75,13 @@ if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.lockdown.manage import Lockdowns
     from ansible_collections.gpupool.core.plugins.plugin_utils.memory.info import MemoryInfo
     from ansible_collections.gpupool.core.plugins.plugin_utils.memory.merging.report import MergeResult
-    from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Backup, Dataset, DatasetKind, JobState, Mirror
+    from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import (
+        Backup,
+        Dataset,
+        DatasetKind,
+        JobState,
+        Mirror,
+    )
     from ansible_collections.gpupool.core.plugins.plugin_utils.memory.snapshots import SnapshotChange
     from ansible_collections.gpupool.core.plugins.plugin_utils.mirrors.registry import MirrorChange, MirrorKind
     from ansible_collections.gpupool.core.plugins.plugin_utils.paths.records import SharedPath
@@ -93,12 +102,14 @@ if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.servers.declaration import Applied
     from ansible_collections.gpupool.core.plugins.plugin_utils.servers.listing import ServerSettings
     from ansible_collections.gpupool.core.plugins.plugin_utils.servers.manage import ServerChange
-    from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import ClaimView, PoolStatus, ReservationView
+    from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import (
+        ClaimView,
+        PoolStatus,
+        ReservationView,
+    )
     from ansible_collections.gpupool.core.plugins.plugin_utils.timers.reach import Reach as LoginCheck
     from ansible_collections.gpupool.core.plugins.plugin_utils.timers.result import TickResult
     from ansible_collections.gpupool.core.plugins.plugin_utils.timers.schedule import Scheduler, Timer, TimerChange
-    from ansible_collections.gpupool.core.plugins.plugin_utils.backups.destinations import 
-    from ansible_collections.gpupool.core.plugins.plugin_utils.admin.targets import Target
     from gpupool.doctor import Checkup, Finding
 else:
 
