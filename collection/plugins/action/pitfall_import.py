@@ -34,5 +34,5 @@ class ActionModule(PoolAction):
         else:
             result = import_pitfalls(context, self.controller_path(args["src"]), args["format"], args["unverified"])
         shown = result.changes[:_MOST_IN_DIFF]
-        before, after = rows_of(old for old, _ in shown if old), rows_of(new for _, new in shown)
+        before, after = rows_of(old for old, __ in shown if old), rows_of(new for __, new in shown)
         return fields_of(result) | diff(render(before, "yaml") if before else "", render(after, "yaml"))

@@ -1,24 +1,14 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The memory speaks up when a task fails. It is imported only then, so a play that succeeds pays nothing."""
 
 from __future__ import annotations
-
-from collections import defaultdict
-from typing import TYPE_CHECKING, Any
-
-from ansible import constants, context
-from ansible.plugins.callback import CallbackBase
-
-from ..plugin_utils.names import printable
-
-if TYPE_CHECKING:
-    from ..plugin_utils.ansible_face.adviser import Adviser
 
 DOCUMENTATION = """
 name: pitfalls
 type: notification
 short_description: Show the known fix when a task fails
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - When a task or a loop item fails or its host is unreachable, searches the memory's pitfalls and notes for its
     output, and prints the workaround with the line that matched. A workaround is never run.
@@ -32,6 +22,24 @@ requirements:
   - Enable it with C(ANSIBLE_CALLBACKS_ENABLED=gpupool.core.pitfalls), or C(callbacks_enabled) in C(ansible.cfg).
   - Ad hoc commands also need C(ANSIBLE_LOAD_CALLBACK_PLUGINS=true), or C(bin_ansible_callbacks).
 """
+
+EXAMPLES = """
+# ANSIBLE_CALLBACKS_ENABLED=gpupool.core.pitfalls ansible-playbook -i pool.gpupool.yml train.yml
+- name: Train; the fix is printed under a failure that the memory knows
+  ansible.builtin.command: python3 bert/train.py
+  ignore_errors: true
+"""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+from ansible import constants, context
+from ansible.plugins.callback import CallbackBase
+
+from ..plugin_utils.names import printable
+
+if TYPE_CHECKING:
+    from ..plugin_utils.ansible_face.adviser import Adviser
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -63,7 +71,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def _advise(self, result: Any, is_ignored: bool) -> None:
         items = self._failed_items.pop((result.host.name, result.task._uuid), [])
-        for expected in sorted({ignored for _, ignored in items}) or [bool(is_ignored)]:
+        for expected in sorted({ignored for __, ignored in items}) or [bool(is_ignored)]:
             self._look_up(result, [item for item, ignored in items if ignored == expected], expected)
 
     def _look_up(self, result: Any, items: list[Any], is_expected: bool) -> None:

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Search as a filter."""
 
 from __future__ import annotations
@@ -7,13 +8,11 @@ from typing import Any
 
 from jinja2 import pass_context
 
-from ..plugin_utils.ansible_face.asking import ask_from_template
-
 DOCUMENTATION = """
 name: search
 short_description: Ask the memory about text or a task's result
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Searches pitfalls, notes, datasets and backups. Options are given by name.
   - On a server of the pool, what is known about that server is preferred.
@@ -54,6 +53,9 @@ _value:
 
 @pass_context
 def search(variables: Any, query: object, /, **options: object) -> dict[str, Any]:
+    # Late, so that ansible-doc can list the filter without the Python requirements.
+    from ..plugin_utils.ansible_face.asking import ask_from_template
+
     return ask_from_template(query, options, variables.get)
 
 

@@ -1,18 +1,13 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Search as a lookup."""
 
 from __future__ import annotations
-
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..plugin_utils.ansible_face.asking import ask_from_template
 
 DOCUMENTATION = """
 name: search
 short_description: Ask the memory about an error, a log or a question
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Searches pitfalls, notes, datasets and backups, once for each term.
   - On a server of the pool, what is known about that server is preferred.
@@ -40,6 +35,12 @@ _raw:
   type: list
   elements: dict
 """
+
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.ansible_face.asking import ask_from_template
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.access; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: access
 short_description: Let a guest's key into your account on a server until a time
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - The key gets an C(expiry-time) in C(authorized_keys), which sshd enforces. That takes OpenSSH 7.7 and no root.
   - It is always the account of your login; C(become) does not apply.

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.alert; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: alert
 short_description: Say who is told when something goes wrong in the pool
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Each M(gpupool.core.tick) checks the rule, and sends through Apprise once on firing and once on clearing.
   - The task states the whole rule, and replaces one of that name. No host is contacted, so run it once.

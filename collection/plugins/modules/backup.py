@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.backup; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: backup
 short_description: Save work, evacuate a server, or restore a backup
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Saves the output, logs and configuration of a run, a workspace or, with neither, each workspace of the server.
   - In the server's last hour it evacuates every workspace and dataset, to a drive, else a peer, else the controller.
@@ -58,9 +59,16 @@ options:
 """
 
 EXAMPLES = """
-- name: Save the output
+- name: Save the output of a run
   gpupool.core.backup:
     run: digits-1
+    summary: The first model that converged
+  register: saved
+
+- name: Check that copy
+  gpupool.core.backup:
+    state: verified
+    id: "{{ saved.id }}"
 
 - name: Evacuate this server
   gpupool.core.backup:
@@ -71,6 +79,10 @@ EXAMPLES = """
     state: restored
     id: digits-1
     to_server: lab2
+
+- name: Index again the copies that the index has lost
+  gpupool.core.backup:
+    state: indexed
 """
 
 RETURN = """

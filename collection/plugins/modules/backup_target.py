@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.backup_target; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: backup_target
 short_description: Name a place that backups go to
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - A target is an rclone remote, a mounted drive, a peer or a folder on the controller. What is not given stays.
 extends_documentation_fragment:

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.benchmark; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: benchmark
 short_description: Measure a server's GPUs, and flag slow ones
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - It measures matrix throughput and memory bandwidth with the host's own PyTorch, which it never installs.
   - Without O(claim) it claims the whole server, or O(gpus) of it, and releases that afterwards.

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.claim; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: claim
 short_description: Claim, reserve, extend or release GPUs
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Takes all the GPUs asked for or none. The host is the referee, so separate memories cannot hold one GPU.
   - >-
@@ -90,6 +91,12 @@ EXAMPLES = """
     duration: 4h
   register: held
 
+- name: Keep them for the evening too
+  gpupool.core.claim:
+    id: "{{ held.id }}"
+    state: extended
+    duration: 8h
+
 - name: Give them back
   gpupool.core.claim:
     id: "{{ held.id }}"
@@ -101,11 +108,11 @@ EXAMPLES = """
     share: 10GB
     wait_for: 30m
 
-- name: Reserve four GPUs for the night
+- name: Reserve four GPUs for tomorrow
   gpupool.core.claim:
     task: final run
     gpus: 4
-    start: 2030-01-31 18:00
+    start: 24h
     duration: 12h
 """
 

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.dashboard; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: dashboard
 short_description: Start or stop the read-only dashboard on the controller
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - >-
     Runs C(gpupool web) in the background on the controller's loopback, whatever the task's host is. It needs the
@@ -40,6 +41,11 @@ EXAMPLES = """
 - name: Serve the wall screen
   gpupool.core.dashboard:
     port: 8642
+  run_once: true
+
+- name: Stop it
+  gpupool.core.dashboard:
+    state: stopped
   run_once: true
 """
 

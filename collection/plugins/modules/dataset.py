@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.dataset; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: dataset
 short_description: Register, verify, forget or find datasets and models
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Checks the path, measures it and links it into the shared area. Nothing is copied.
 extends_documentation_fragment:
@@ -53,12 +54,16 @@ EXAMPLES = """
 - name: Register ImageNet
   gpupool.core.dataset:
     name: imagenet
-    path: /data/imagenet
+    path: ~/data/imagenet
 
 - name: Check every dataset of this server by content
   gpupool.core.dataset:
     state: verified
     content: true
+
+- name: Register what the shared area and the Hugging Face cache already hold
+  gpupool.core.dataset:
+    state: scanned
 """
 
 RETURN = """

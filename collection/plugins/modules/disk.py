@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.disk; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: disk
 short_description: Mount a folder of a peer
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Mounts by sshfs or NFS, never over a folder that holds anything or over another mount.
   - A recorded mount that has gone or died is made again. An option that is left out keeps its recorded value.

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.fan_policy; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: fan_policy
 short_description: Set or reset a server's fan policy
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - A fixed speed for hwmon fans, or a profile of the firmware. It fails where the host offers none.
   - It needs a root login, C(become), or sudo without a password.
@@ -46,6 +47,11 @@ EXAMPLES = """
 - name: Run the fans flat out
   gpupool.core.fan_policy:
     speed: 100
+    confirm: true
+
+- name: Put back what was there
+  gpupool.core.fan_policy:
+    state: absent
     confirm: true
 """
 

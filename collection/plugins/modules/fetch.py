@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.fetch; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: fetch
 short_description: Get a dataset or model onto a server
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Takes it from this server, a peer or a backup if the pool has it. Otherwise the host downloads it by the fastest
     routes, or the controller does and uploads it. The result is checked, then registered.

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.job; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: job
 short_description: Submit, wait for, resubmit or cancel a job, or run one on claimed GPUs
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - A job is detached, pinned to its GPUs, and survives a dropped connection. A request id starts at most one job.
   - >-
@@ -242,6 +243,7 @@ EXAMPLES = """
     request_id: bert-1
     src: bert
     command: [python, train.py]
+    env: [HF_TOKEN]
     gpus: 2
     time_limit: 6h
 
@@ -249,23 +251,28 @@ EXAMPLES = """
   gpupool.core.job:
     request_id: bert-1
     follow: true
+    allow_failure: true
+  register: trained
 
-- name: Run it again, once its source is fixed
+- name: If it failed, run it again without loader processes
   gpupool.core.job:
     state: resubmitted
     previous: bert-1
     request_id: bert-2
+    command: [python, train.py, --workers, 0]
+  when: trained.state == 'failed'
 
-- name: Cancel that
+- name: Start a service on this server
+  gpupool.core.job:
+    state: submitted
+    request_id: serve-1
+    src: bert
+    command: python serve.py
+
+- name: Cancel a job
   gpupool.core.job:
     state: cancelled
     request_id: bert-2
-
-- name: Train at once, under a claim
-  gpupool.core.job:
-    claim: "{{ held.id }}"
-    command: [python, train.py, --epochs, 3]
-    env: [HF_TOKEN]
 """
 
 RETURN = """

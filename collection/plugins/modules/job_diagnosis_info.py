@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.job_diagnosis_info; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: job_diagnosis_info
 short_description: Find a job's first real error, or a stall
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Searches the job's logs on its host, and asks the memory about what it finds. Secrets are masked.
   - It succeeds whatever the verdict is, also where the host cannot be reached.

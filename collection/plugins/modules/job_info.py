@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.job_info; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: job_info
 short_description: Show one job with its log, or list jobs
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - With O(request_id) it returns that job and its log, which comes from the backup once the host is gone.
   - Without, it lists the pool's jobs, whatever host the task is on.
@@ -55,11 +56,11 @@ EXAMPLES = """
   until: "'listening' in serving.stdout"
   retries: 60
 
-- name: List what waits at night
+- name: List your jobs that wait or run
   gpupool.core.job_info:
-    queue: night
-    states: [pending]
-  register: waiting
+    mine: true
+    states: [pending, running]
+  register: unfinished
 """
 
 RETURN = """

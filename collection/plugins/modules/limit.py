@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.limit; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: limit
 short_description: Limit the RAM, CPU and GPUs of a user, of each user or of each job on a server
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - It is for one of O(user), O(each_user) and O(each_job). A resource that is left out stays as it is.
   - A user's limit is enforced through systemd or cgroups, which takes root, C(become) or sudo without a password.
@@ -70,7 +71,7 @@ EXAMPLES = """
 - name: Keep the guest account to one card
   gpupool.core.limit:
     user: guest
-    only_gpus: [3]
+    only_gpus: [1]
   become: true
 """
 

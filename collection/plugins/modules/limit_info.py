@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.limit_info; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: limit_info
 short_description: List the limits, what is used of each, and whether the kernel enforces it
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Asks the hosts. One that does not answer gives a warning, and nothing on it counts as enforced.
 extends_documentation_fragment:

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.lockdown; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: lockdown
 short_description: Put a visible, reversible hold on a server's GPUs, where its operator has consented
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Blocks new claims and jobs, closes the GPU devices to all but root, and shows a notice at login. It stops nothing.
   - It needs root, and the file C(/etc/gpupool/lockdown-consent), which the operator writes by hand. No option stands in

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.memory; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: memory
 short_description: Save the memory to a snapshot, restore it, or merge another into it
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Works on a local or an C(ssh://) memory, from the controller. In a play with several hosts, use C(run_once).
   - A snapshot is one private file with the documents and logs as of one moment.
@@ -40,16 +41,22 @@ options:
 """
 
 EXAMPLES = """
-- name: Keep a snapshot of the team's memory
-  gpupool.core.memory:
-    memory: ssh://team@lab1/~/gpupool
-    path: ~/backups/gpupool-memory.json.gz
-
 - name: Bring a laptop's own memory into the team's
   gpupool.core.memory:
     memory: ssh://team@lab1/~/gpupool
     path: ~/.local/share/gpupool/memory
     state: merged
+
+- name: Keep a snapshot of the team's memory
+  gpupool.core.memory:
+    memory: ssh://team@lab1/~/gpupool
+    path: ~/backups/gpupool-memory.json.gz
+
+- name: Restore that snapshot into a new folder
+  gpupool.core.memory:
+    memory: ~/restored-memory
+    path: ~/backups/gpupool-memory.json.gz
+    state: restored
 """
 
 RETURN = """

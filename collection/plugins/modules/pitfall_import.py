@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.pitfall_import; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: pitfall_import
 short_description: Import pitfalls from a file, or the starter set
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Adds and updates all rows in one commit. If a row is bad, it is named and nothing is imported.
   - A row means the pitfall with its C(key), or without one the pitfall with its title and scope.

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.pitfall_info; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: pitfall_info
 short_description: Search or list pitfalls
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Finds the pitfalls and notes that fit an error, a log or a question.
 extends_documentation_fragment:
@@ -25,6 +26,12 @@ EXAMPLES = """
 - name: Ask the memory
   gpupool.core.pitfall_info:
     query: DataLoader worker (pid 4711) is killed by signal Bus error
+  register: known
+
+- name: List the pitfalls with a tag
+  gpupool.core.pitfall_info:
+    tags: [dataloader]
+  register: tagged
 """
 
 RETURN = """

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.plan; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: plan
 short_description: Assign a batch of tasks to servers, and claim the result
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Plans over the whole pool, whatever host the task runs on, so use it on localhost or with C(run_once).
   - Among the servers that fit a task, one that holds its datasets wins.
@@ -51,7 +52,7 @@ EXAMPLES = """
   gpupool.core.plan:
     tasks:
       - {name: train, gpus: 4, gpu_memory: 80GB, duration: 12h, datasets: [imagenet]}
-      - {name: sweep, count: 6, ram: 32GB, cores: 4, duration: 2h}
+      - {name: sweep, count: 3, gpu_model: a100, duration: 2h}
     claim: true
   run_once: true
   register: planned

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.power; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: power
 short_description: Reboot or shut down a server
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Drains the server, backs it up and acts. After a reboot it waits for a new boot, and for every GPU to be back.
   - A failure leaves the server drained. A task that was cut off goes on where it was, and does not reboot twice.

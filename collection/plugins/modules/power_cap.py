@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.power_cap; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: power_cap
 short_description: Set or reset the power cap of a server's GPUs
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - The cap must be within the card's range, and is read back. It does not survive a reboot.
   - It needs a root login, C(become), or sudo without a password.
@@ -43,6 +44,11 @@ EXAMPLES = """
 - name: Keep the room cooler
   gpupool.core.power_cap:
     watts: 70%
+    confirm: true
+
+- name: Give the cards their default again
+  gpupool.core.power_cap:
+    state: absent
     confirm: true
 """
 

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.proxy; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: proxy
 short_description: Add, import or remove proxies that carry SSH
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - SSH goes through the fastest of these proxies where a server does not answer directly. Downloads never use them.
   - A proxy on a loopback address, or with a saved login, serves this controller only. Others serve everyone.

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.quota; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: quota
 short_description: Limit an agent's GPUs and the length of its claims
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - A claim must keep to both the pool's quota and its server's. What is already held is never taken away.
   - A limit that is left out keeps its value. Where a named agent has none, the one for each agent applies.
@@ -40,10 +41,10 @@ EXAMPLES = """
     max_gpus: 4
     max_duration: 12h
 
-- name: Give one agent at most one GPU of the big server
+- name: Give one agent at most one GPU of one server
   gpupool.core.quota:
     for_agent: sweep-bot
-    server: big
+    server: lab2
     max_gpus: 1
 """
 

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.ray_cluster; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: ray_cluster
 short_description: Form, attach or take down a Ray cluster
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Forms a cluster on claimed GPUs, with token authentication and its dashboard on loopback.
   - A repeat adds new claims and restarts nodes that have died. An option that is left out keeps its recorded value.
@@ -81,7 +82,8 @@ EXAMPLES = """
   gpupool.core.ray_cluster:
     name: tune
     among: "{{ ansible_play_hosts }}"
-    packages: [torch]
+    cpus: 16
+    object_store: 8GB
   run_once: true
 
 - name: Take it down

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.report_info; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: report_info
 short_description: Report GPU-hours claimed and used, and their cost
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Reads the claims' records and the samples that ticks took, and asks no server. What is unknown is null.
 extends_documentation_fragment:

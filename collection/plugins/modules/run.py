@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.run; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: run
 short_description: Open or forget a run
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - >-
     A run is a claim, a workspace, a job and a backup under one request id. Opening an id again tells how far it
@@ -60,6 +61,26 @@ EXAMPLES = """
     request_id: digits-1
     name: digits
     command: python train.py
+  register: digits
+
+- name: Carry it out, unless an earlier play has started it
+  when: not digits.launched
+  block:
+    - name: Claim a GPU for it
+      gpupool.core.claim:
+        task: digits
+        run: "{{ digits.id }}"
+      register: held
+
+    - name: Sync the project
+      gpupool.core.workspace:
+        claim: "{{ held.id }}"
+        src: digits
+
+    - name: Train
+      gpupool.core.job:
+        claim: "{{ held.id }}"
+        command: "{{ digits.command }}"
 """
 
 RETURN = """

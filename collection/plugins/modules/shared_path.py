@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.shared_path; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: shared_path
 short_description: Say that a folder on the controller is a folder on a server
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Paths under it are translated in the jobs that this controller submits to the server.
   - Both folders must exist. Nothing is mounted, copied or deleted.
@@ -33,8 +34,8 @@ options:
 EXAMPLES = """
 - name: The lab's NFS share is mounted elsewhere on this laptop
   gpupool.core.shared_path:
-    local: /mnt/lab
-    remote: /data/lab
+    local: ~/mnt/lab
+    remote: ~/data
 """
 
 RETURN = """

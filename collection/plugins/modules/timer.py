@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.timer; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: timer
 short_description: Have a machine that stays on run gpupool tick
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - >-
     Installs a cron entry or a systemd user timer on the task's host, which needs gpupool installed and need not be
@@ -47,7 +48,6 @@ options:
 EXAMPLES = """
 - name: Tick every five minutes
   gpupool.core.timer:
-    memory: ssh://me@lab.example.org/~/gpupool
     every: 5m
 """
 

@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The documentation of gpupool.core.workspace; its action plugin does the work."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 module: workspace
 short_description: Set up a workspace and sync its source
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - >-
     Makes C(src), C(output) and C(logs) under the data root, links datasets and models, and copies the source files
@@ -51,11 +52,13 @@ options:
 """
 
 EXAMPLES = """
-- name: Sync the project
+- name: Sync the project, with its data linked
   gpupool.core.workspace:
-    claim: "{{ held.id }}"
-    src: ~/projects/digits
-    datasets: [mnist]
+    name: digits
+    src: digits
+    exclude: [notebooks/]
+    datasets: [imagenet]
+  register: workspace
 """
 
 RETURN = """
