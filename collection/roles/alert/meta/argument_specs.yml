@@ -2,6 +2,19 @@
 argument_specs:
   main:
     short_description: Add or remove an alert rule, and register alert_result
+    description:
+      - States one whole rule through M(gpupool.core.alert). Each tick checks it, and sends through Apprise.
+    examples: |
+      - name: Tell the lab's chat of a hot card
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.alert
+            vars:
+              alert_name: heat
+              alert_conditions: [gpu_temperature]
+              alert_above: 85
+              alert_urls: "{{ vault_chat_url }}"
     options:
       alert_name:
         description: The rule's name.

@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Name a place that backups go to, and register it as backup_target_result
+    description:
+      - Records the place once for the play, through M(gpupool.core.backup_target). What is not given stays.
+    examples: |
+      - name: Send backups to a server with a big disk
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.backup_target
+            vars:
+              backup_target_name: archive
+              backup_target_peer: lab2
+              backup_target_is_default: true
     options:
       backup_target_name:
         description: Its name.

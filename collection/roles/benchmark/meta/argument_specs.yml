@@ -2,6 +2,16 @@
 argument_specs:
   main:
     short_description: Measure the GPUs of the play's servers, and register benchmark_result
+    description:
+      - Claims the GPUs, measures them with the host's own PyTorch through M(gpupool.core.benchmark), and releases them.
+    examples: |
+      - name: Refuse a machine with a slow card
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.benchmark
+            vars:
+              benchmark_max_age: 0
     options:
       benchmark_gpus:
         description: Claim only so many GPUs, and not the whole server.

@@ -2,6 +2,25 @@
 argument_specs:
   main:
     short_description: Start or stop the dashboard on the controller, and register it as dashboard_result
+    description:
+      - Runs C(gpupool web) in the background on the controller's loopback, through M(gpupool.core.dashboard).
+    examples: |
+      - name: Serve the wall screen
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.dashboard
+            vars:
+              dashboard_port: 8642
+              dashboard_every: 30s
+
+      - name: Stop it
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.dashboard
+            vars:
+              dashboard_state: stopped
     options:
       dashboard_state:
         description: Whether it runs.

@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Mount a folder of a peer, and register the mount as disk_result
+    description:
+      - Mounts by sshfs or NFS through M(gpupool.core.disk), never over a folder that holds anything. Do not use
+        C(become).
+    examples: |
+      - name: Borrow room from whichever peer has it
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.disk
+            vars:
+              disk_path: ~/scratch
+              disk_size: 500GB
     options:
       disk_path:
         description: An empty or new folder on the host.

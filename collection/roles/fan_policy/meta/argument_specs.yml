@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Set or reset the fan policy of the play's servers, and register fan_policy_result
+    description:
+      - Sets a fixed speed or a firmware profile through M(gpupool.core.fan_policy).
+      - It needs a root login, C(become), or sudo without a password.
+    examples: |
+      - name: Run the fans faster for the summer
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.fan_policy
+            vars:
+              fan_policy_speed: 80
+              fan_policy_confirm: true
     options:
       fan_policy_state:
         description: With absent, what was there is put back.

@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Set or remove limits on the play's servers, and register limits_result
+    description:
+      - Applies each limit through M(gpupool.core.limit). One that cannot be enforced is watched, with a warning.
+    examples: |
+      - name: Share a server fairly
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.limits
+            vars:
+              limits_wanted:
+                - {each_user: true, ram: 100GB, cores: 16}
+                - {each_job: true, ram: 64GB}
     options:
       limits_wanted:
         description: Each is for one of user, each_user and each_job. A limit that is not listed stays.

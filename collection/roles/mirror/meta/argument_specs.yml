@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Add or remove a mirror, with the outcome in mirror_result
+    description:
+      - Records it once for the play, through M(gpupool.core.mirror). Downloads and installs race it against their usual
+        route.
+    examples: |
+      - name: Let the servers tagged china use a preset
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.mirror
+            vars:
+              mirror_name: ustc
+              mirror_tag: china
     options:
       mirror_state:
         description: Whether it should be on record.

@@ -2,6 +2,19 @@
 argument_specs:
   main:
     short_description: Reboot or shut down the play's servers, and register power_result
+    description:
+      - Drains each server, backs it up and acts, through M(gpupool.core.power). A failure leaves the server drained.
+      - It needs a root login, C(become), or sudo without a password.
+    examples: |
+      - name: Reboot once the work has ended
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.power
+            vars:
+              power_state: rebooted
+              power_wait: 6h
+              power_confirm: true
     options:
       power_state:
         description: What is to happen.

@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Set or reset the power cap of the play's GPUs, and register power_cap_result
+    description:
+      - Sets the cap through M(gpupool.core.power_cap), and reads it back. It does not survive a reboot.
+      - It needs a root login, C(become), or sudo without a password.
+    examples: |
+      - name: Keep the room cooler
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.power_cap
+            vars:
+              power_cap_watts: 250
+              power_cap_confirm: true
     options:
       power_cap_state:
         description: With absent, the cards get their default.

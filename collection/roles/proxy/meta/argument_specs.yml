@@ -2,6 +2,19 @@
 argument_specs:
   main:
     short_description: Keep the proxies that carry SSH, and register which reach which server as proxy_result
+    description:
+      - Adds, removes and imports proxies through M(gpupool.core.proxy), then times each way to each server.
+    examples: |
+      - name: Add the office's proxy, and see what it reaches
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.proxy
+            vars:
+              proxy_list:
+                - name: office
+                  url: http://ada@proxy.example.org:3128
+                  password_env: OFFICE_PROXY_PASSWORD
     options:
       proxy_list:
         description: Proxies, each with the name, url, password_env and state of gpupool.core.proxy.

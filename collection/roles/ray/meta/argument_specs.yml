@@ -2,6 +2,22 @@
 argument_specs:
   main:
     short_description: Form a Ray cluster on claimed servers, and register it as ray_result
+    description:
+      - Forms, attaches or takes down one cluster for the whole play, through M(gpupool.core.ray_cluster).
+    examples: |
+      - name: Claim a GPU on each server, and form a cluster on them
+        hosts: all
+        gather_facts: false
+        roles:
+          - role: gpupool.core.claim
+            vars:
+              claim_task: tuning
+          - role: gpupool.core.ray
+            vars:
+              ray_name: tune
+              ray_task: tuning
+              ray_cpus: 16
+              ray_object_store: 8GB
     options:
       ray_name:
         description: The name that jobs are submitted to.

@@ -2,6 +2,17 @@
 argument_specs:
   main:
     short_description: Have the host run gpupool tick by cron or systemd, and register the timer as timer_result
+    description:
+      - Installs one cron entry or systemd user timer for this memory, through M(gpupool.core.timer).
+      - The host needs gpupool installed, and need not be a server of the pool.
+    examples: |
+      - name: Tick every ten minutes from a machine that stays on
+        hosts: lab2
+        gather_facts: false
+        roles:
+          - role: gpupool.core.timer
+            vars:
+              timer_every: 10m
     options:
       timer_state:
         description: Whether the timer is installed.
