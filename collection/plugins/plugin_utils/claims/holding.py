@@ -136,8 +136,8 @@ def set_countdown(
     return longer
 
 
-def release(context: Context, reference: str, force: bool = False) -> ClaimChange:
-    """Give the GPUs back. No process is ever stopped."""
+def release(context: Context, reference: str, force: bool = False, task_done: bool | None = None) -> ClaimChange:
+    """Give the GPUs back. No process is ever stopped. `task_done` goes into the claim's record and the audit log."""
     claim = find_claim(context, reference)
     server = context.state().first(Server, id=claim.server_id)
     view = dict(describe_claim(claim, server, context.now()))
@@ -145,6 +145,7 @@ def release(context: Context, reference: str, force: bool = False) -> ClaimChang
         return ClaimChange(**view, changed=False)
     _check_holder(context, claim, force)
     reason = f"released by {context.agent}" + (" with force" if force else "")
+    outcome = {} if task_done is None else {"task_done": task_done}
     warnings = []
     try:
         if not context.dry_run:
@@ -161,8 +162,9 @@ def release(context: Context, reference: str, force: bool = False) -> ClaimChang
     def edit(transaction: Transaction) -> None:
         current = transaction.first(Claim, id=claim.id)
         write = transaction.audit if not current else transaction.save if warnings else transaction.archive
-        released = ended(current or claim, reason, context.now())
-        write(released, "claim.force_release" if force else "claim.release", holder=claim.agent, forced=force)
+        released = ended(current or claim, reason, context.now()).model_copy(update=outcome)
+        action = "claim.force_release" if force else "claim.release"
+        write(released, action, holder=claim.agent, forced=force, **outcome)
         if reservation := reservation_of(transaction, claim):
             transaction.delete(reservation, "reservation.cancel", holder=claim.agent)
         if (run := transaction.first(Run, id=claim.run_id, state="pending")) and not run.spec:

@@ -14,7 +14,7 @@ from yaml.composer import Composer
 from ...module_utils.errors import BadInput
 from .addresses import Address, checked_address, from_base64, kind_of, name_in_uri, parse_uri
 
-_LARGEST_FILE = 4 << 20
+LARGEST_FILE = 4 << 20
 _CLASH = re.compile(r"""(?m)^[ \t]*["']?(proxies|Proxy|proxy-providers|mixed-port)["']?\s*:|\A\s*\{""")
 _NULLS = ("~", "null", "Null", "NULL")
 
@@ -31,9 +31,9 @@ def read_list(path: Path) -> tuple[list[Entry], str | None]:
     """The entries, and the URL on which Clash itself would listen with this file."""
     try:
         with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-        if len(data) > _LARGEST_FILE:
-            raise BadInput(f"{path} is larger than {_LARGEST_FILE >> 20} MiB, the limit for a list of proxies")
+            data = file.read(LARGEST_FILE + 1)
+        if len(data) > LARGEST_FILE:
+            raise BadInput(f"{path} is larger than {LARGEST_FILE >> 20} MiB, the limit for a list of proxies")
         text = "\n".join(re.split(r"\r\n?|\n", data.decode("utf-8-sig")))
     except OSError as error:
         if re.match(r"\w+:/", str(path)):  # A subscription's address holds its token.

@@ -1,0 +1,1 @@
+"""The pool as an MCP server. Only `server` needs the SDK."""

@@ -1,0 +1,136 @@
+"""The proxies that carry SSH."""
+
+from __future__ import annotations
+
+import hashlib
+import tempfile
+from http.client import HTTPException
+from pathlib import Path
+from typing import Annotated
+from urllib.error import HTTPError, URLError
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
+
+from pydantic import AliasChoices, Field, SecretStr
+
+from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
+from ansible_collections.gpupool.core.plugins.plugin_utils.names import local_path, slug
+from ansible_collections.gpupool.core.plugins.plugin_utils.proxies import importing, manage
+from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.lists import LARGEST_FILE
+from gpupool import BadInput, PoolError, Unreachable
+
+from ..replies import Changed, Page, View, first_of, page_of
+from ..tool import tool
+from .arguments import Offset
+
+_MOST_NAMED = 30
+
+
+class Proxy(View):
+    id: str
+    name: str
+    url: str
+    login: str = Field(description="Where its login is kept: none, saved or env")
+    source: str | None = None
+    usable: bool = True
+
+
+class Proxies(Page):
+    proxies: list[Proxy]
+
+
+class ProxyAdded(Changed, Proxy):
+    pass
+
+
+class Imported(Changed):
+    added: list[str]
+    updated: list[str]
+    unchanged: list[str]
+    skipped: list[str]
+
+
+@tool(read_only=True)
+def list_proxies(context: Context, offset: Offset = 0) -> Proxies:
+    """The proxies that SSH falls back on where a server does not answer directly. Their logins are never shown."""
+    known = list(map(Proxy.of, manage.list_proxies(context)))
+    entries, end = page_of(known, offset)
+    return Proxies(proxies=entries, total=len(known), next_offset=end)
+
+
+@tool()
+def add_proxy(
+    context: Context,
+    name: str,
+    url: Annotated[str, Field(description="socks5://[USER@]HOST:PORT or http://[USER@]HOST:PORT, with no password")],
+    password: Annotated[SecretStr | None, Field(description="Kept in a private file on this machine")] = None,
+    password_env: Annotated[str | None, Field(description="Or the name of a variable that holds it")] = None,
+) -> ProxyAdded:
+    """Add or change a proxy for SSH. Downloads never use it."""
+    change = manage.add_proxy(context, name, url, password_env, password.get_secret_value() if password else None)
+    assert change.after
+    return ProxyAdded.of(change.after, changed=change.changed, warnings=change.warnings)
+
+
+@tool(destructive=True)
+def remove_proxy(
+    context: Context,
+    name: Annotated[str, Field(description="Its name or id", validation_alias=AliasChoices("name", "proxy_id", "id"))],
+) -> Changed:
+    """Forget a proxy and its saved login."""
+    return Changed.of(manage.remove_proxy(context, name))
+
+
+@tool()
+def import_proxy_subscription(
+    context: Context,
+    url: Annotated[
+        str | None,
+        Field(
+            description="It is downloaded once, and not stored",
+            validation_alias=AliasChoices("url", "subscription_url"),
+        ),
+    ] = None,
+    path: Annotated[str | None, Field(description="Or a file on this machine")] = None,
+    content: Annotated[str | None, Field(description="Or the text itself")] = None,
+) -> Imported:
+    """Add the SOCKS5 and HTTP proxies of a Clash file, a list of URIs or a base64 subscription, and name the entries
+    that cannot be used."""
+    if sum(map(bool, (url, path, content))) != 1:
+        raise BadInput("give one of url, path and content")
+    if path:
+        result = importing.import_proxies(context, local_path(path))
+    else:
+        data = _download(url, context.timeout) if url else str(content).encode()
+        with tempfile.TemporaryDirectory(prefix="gpupool-") as folder:
+            # By a list's name, a later import knows which proxies it may update.
+            file = Path(folder, _name_of(url) if url else "pasted")
+            file.write_bytes(data)
+            try:
+                result = importing.import_proxies(context, file)
+            except BadInput as error:
+                raise BadInput(str(error).replace(str(file), "the subscription")) from None
+        result.warnings = [each.replace(str(file), "the subscription") for each in result.warnings]
+    skipped = [f"{each.name or 'the entry'} (line {each.line}): {each.reason}" for each in result.skipped]
+    lists = {"added": result.added, "updated": result.updated, "unchanged": result.unchanged, "skipped": skipped}
+    return Imported.of(result, **{key: first_of(names, _MOST_NAMED) for key, names in lists.items()})
+
+
+def _name_of(url: str) -> str:
+    return f"{slug(str(urlsplit(url).hostname))}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
+
+
+def _download(url: str, seconds: float) -> bytes:
+    """The address holds the subscription's token, so no error quotes it."""
+    try:
+        if urlsplit(url).scheme not in ("http", "https") or urlsplit(url).username:
+            raise ValueError
+        with urlopen(Request(url, headers={"User-Agent": "gpupool"}), timeout=seconds) as response:
+            return bytes(response.read(LARGEST_FILE + 1))
+    except HTTPError as error:
+        raise PoolError(f"the subscription's server answered with the status {error.code}") from None
+    except OSError as error:
+        cause = error.reason if isinstance(error, URLError) else error
+        raise Unreachable(f"cannot download the subscription: {cause}") from None
+    except (ValueError, HTTPException):
+        raise BadInput("the url must be an http or https address of a web server, without a login or spaces") from None
