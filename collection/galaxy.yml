@@ -8,6 +8,8 @@ authors:
   - The gpupool maintainers
 license:
   - GPL-3.0-or-later
+# Galaxy demands the key. The project has no public home, so this is a domain reserved for examples.
+repository: https://example.org/gpupool
 tags:
   - infrastructure
   - linux

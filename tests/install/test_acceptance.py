@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from operator import mul
 from pathlib import Path
 
@@ -13,10 +14,25 @@ import pytest
 from tests.user import PROGRAMS
 
 TRAIN = ("run", "--name", "digits", "--src", "digits", "--requirements", "digits/requirements.txt")
+FAIL_ON_OUR_DEPRECATIONS = (
+    "import warnings; "
+    "warnings.filterwarnings('error', category=DeprecationWarning, module='(ansible_collections.)?gpupool')\n"
+)
+# ansible-test cannot, having none of the requirements. Semantic search is an extra.
+IMPORT_EVERY_PLUGIN = """
+import importlib, pathlib, sys
+from ansible.plugins.loader import init_plugin_loader
+init_plugin_loader()
+root = pathlib.Path(sys.argv[1])
+paths = [path for path in root.glob("*/gpupool/core/plugins/**/[!_]*.py") if path.parent.name != "semantic"]
+assert paths
+for path in paths:
+    importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
+"""
 
 
 def install(user, installer, *arguments):
-    """Makes a fresh environment and puts it on the user's PATH, in place of the checkout's."""
+    """Makes a fresh environment with this one's ansible-core, and puts it on the user's PATH in place of this one."""
     venv = user.home / "venv"
     python = venv / "bin" / "python"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
@@ -24,7 +40,11 @@ def install(user, installer, *arguments):
         "pip": [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"],
         "uv": [PROGRAMS / "uv", "pip", "install", "--python", python],
     }[installer]
-    subprocess.run([*command, "--quiet", *arguments], cwd=user.home, check=True)
+    subprocess.run(
+        [*command, "--quiet", f"ansible-core=={version('ansible-core')}", *arguments], cwd=user.home, check=True
+    )
+    (packages,) = venv.glob("lib/*/site-packages")
+    (packages / "deprecations.pth").write_text(FAIL_ON_OUR_DEPRECATIONS)
     others = [folder for folder in user.env["PATH"].split(os.pathsep) if Path(folder) != PROGRAMS]
     user.env["PATH"] = os.pathsep.join([str(python.parent), *others])
     # Nothing was compiled on installing, so the first command has to be able to keep its bytecode.
@@ -81,6 +101,7 @@ def accuracy_of(output):
     return sum(right) / len(right)
 
 
+@pytest.mark.main_job
 def test_from_the_wheel(lab, user, source, wheel):
     assert_the_collection_comes_from(install(user, "uv", wheel), user)
     first = train_on_a_new_pool(lab, user, source)
@@ -113,20 +134,35 @@ def test_from_a_git_url(lab, user, source, git_url):
     assert_finished(second, user)
 
 
-def test_the_galaxy_tarball_works_without_the_package(lab, user, source, tarball):
-    venv = install(user, "uv", "ansible-core", "-r", source / "collection/requirements.txt")
+@pytest.mark.main_job
+def test_the_galaxy_tarball_works_without_the_package(lab, user, tarball):
+    venv = install(user, "uv")
     user.execute("ansible-galaxy", "collection", "install", "--offline", tarball)
     assert_the_collection_comes_from(user.home / ".ansible", user)
+    collections = user.home / ".ansible/collections"
+    requirements = collections / "ansible_collections/gpupool/core/requirements.txt"
+    subprocess.run([PROGRAMS / "uv", "pip", "install", "--quiet", "--python", venv, "-r", requirements], check=True)
     assert not list(venv.rglob("gpupool"))
+    assert shutil.which("gpupool", path=user.env["PATH"]) is None
+    user.execute("python", "-c", IMPORT_EVERY_PLUGIN, collections)
+
+    def ansible(*argv):
+        done = user.execute(*argv)
+        assert "[DEPRECATION WARNING]" not in done.stdout + done.stderr
+        return done.stdout
 
     host = lab.host("one")
     server = {"name": host.name, "ssh": host.connect_string, "lease_dir": str(host.lease_dir)}
-    user.execute("ansible", "localhost", "-m", "gpupool.core.server", "-a", json.dumps(server))
+    ansible("ansible", "localhost", "-m", "gpupool.core.server", "-a", json.dumps(server))
+    (user.home / "project").mkdir()
+    (user.home / "project/job.sh").write_text('printf %s "$CUDA_VISIBLE_DEVICES" > "$GPUPOOL_OUTPUT/gpu"')
     variables = {
         "experiment_name": "hello",
-        "experiment_command": ["sh", "-c", 'printf %s "$CUDA_VISIBLE_DEVICES" > "$GPUPOOL_OUTPUT/gpu"'],
+        "experiment_src": "project",
+        "experiment_command": "sh job.sh",
         "experiment_backup_dest": str(user.home / "saved"),
     }
-    user.execute("ansible-playbook", "-i", user.inventory(), "gpupool.core.experiment", "-e", json.dumps(variables))
+    ansible("ansible-playbook", "-i", user.inventory(), "gpupool.core.experiment", "-e", json.dumps(variables))
     (saved,) = (user.home / "saved").rglob("gpu")
     assert saved.read_text() in host.gpus.uuids
+    assert json.loads(ansible("ansible-inventory", "-i", user.inventory(), "--list"))["idle"]["hosts"] == ["one"]
