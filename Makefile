@@ -47,7 +47,7 @@ test-engines: system-packages dev ## Jobs on real Ray and Slurm, in namespaces o
 	scripts/install-ray
 	scripts/run-engine-tests $(TESTS)
 
-molecule: system-packages dev ## The Molecule scenarios; for one of them, SCENARIOS=roles
+molecule: system-packages dev ## The Molecule scenarios; for some of them, SCENARIOS='job tick'
 	scripts/run-molecule $(SCENARIOS)
 
 dist: dev ## Build the wheel and the Galaxy tarball in dist/
