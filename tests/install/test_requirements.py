@@ -5,6 +5,7 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -14,6 +15,7 @@ ROOT = Path(__file__).parents[2]
 # The demo's project runs in an environment of its own.
 DEMO_PROJECT = ROOT / "plugins/gpupool/demo/project"
 SEMANTIC = ROOT / "collection/plugins/plugin_utils/search/semantic"
+MCP = ROOT / "plugins/gpupool/mcp"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
@@ -29,7 +31,7 @@ def distributions_imported_by(folder, package):
     tops = {
         name.partition(".")[0]
         for path in folder.rglob("*.py")
-        if folder == SEMANTIC or {DEMO_PROJECT, SEMANTIC}.isdisjoint(path.parents)
+        if ({DEMO_PROJECT, SEMANTIC, MCP} - {folder}).isdisjoint(path.parents)
         for _, name in imports_of(path, ".".join([package, *path.parent.relative_to(folder).parts]))
     }
     providers = packages_distributions()
@@ -43,9 +45,14 @@ def test_the_wheel_declares_what_it_imports():
     assert set(declared_for_the_wheel()) == imported
 
 
-def test_the_extra_declares_what_only_semantic_search_imports():
-    imported = distributions_imported_by(SEMANTIC, f"{COLLECTION}.plugins.plugin_utils.search.semantic")
-    assert set(by_name(PROJECT["optional-dependencies"]["semantic"])) == imported - set(declared_for_the_wheel())
+@pytest.mark.parametrize(
+    ("extra", "folder", "package"),
+    [("semantic", SEMANTIC, f"{COLLECTION}.plugins.plugin_utils.search.semantic"), ("mcp", MCP, "gpupool.mcp")],
+    ids=["semantic", "mcp"],
+)
+def test_an_extra_declares_what_only_its_folder_imports(extra, folder, package):
+    imported = distributions_imported_by(folder, package)
+    assert set(by_name(PROJECT["optional-dependencies"][extra])) == imported - set(declared_for_the_wheel())
 
 
 def test_the_collection_declares_what_it_imports_at_the_wheels_versions():
