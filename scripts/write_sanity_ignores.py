@@ -1,8 +1,8 @@
 """Writes ansible-test's ignore file for each supported ansible-core: `write_sanity_ignores.py COLLECTION`.
 
 The `import` test loads every plugin with none of the collection's requirements installed, and takes its ignores one
-file and one Python at a time. Those lines are worked out from the imports. ansible-test itself reports any that is not
-needed, and `tests/install` imports the same files with the requirements. All others are in tests/sanity/ignores.txt.
+file and one Python at a time. Those lines are worked out from the imports, and `tests/install` loads the same files with
+the requirements. All other ignores are in tests/sanity/ignores.txt.
 """
 
 from __future__ import annotations
@@ -65,7 +65,7 @@ def write_ignores(collection: Path) -> None:
     needs = list(files_that_need_libraries(collection))
     for core, pythons in CONTROLLER_PYTHONS.items():
         lines = (
-            f"{path} import-{python} # Controller code that needs {', '.join(sorted(libraries))}; the test has none\n"
+            f"{path} import-{python}!skip # Needs {', '.join(sorted(libraries))}, which this test does not install\n"
             for path, libraries in needs
             for python in pythons
         )
