@@ -1,8 +1,8 @@
 """Writes ansible-test's ignore file for each supported ansible-core: `write_sanity_ignores.py COLLECTION`.
 
 The `import` test loads every plugin with none of the collection's requirements installed, and takes its ignores one
-file and one Python at a time. Those lines are worked out from the imports, and `tests/install` loads the same files with
-the requirements. All other ignores are in tests/sanity/ignores.txt.
+file and one Python at a time. Those lines are worked out from the imports, and `tests/install` loads the same files
+with the requirements. All other ignores are in tests/sanity/ignores.txt.
 """
 
 from __future__ import annotations
