@@ -13,15 +13,13 @@ from .base import Call, command, group, warn
 
 app = group("Let someone else's key in for a while.")
 
-Servers = Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)]
-
 
 @command(app, "grant", changes=True)
 def grant(
     call: Call,
     key: Annotated[str, Option(help="The guest's .pub file, or its line.")],
     until: Annotated[str, Option("--for", "--until", help="A duration such as 4h, or a date.")],
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     name: Annotated[str | None, Option(help="What to list and revoke it by; else the key's comment.")] = None,
 ) -> None:
@@ -38,7 +36,7 @@ def grant(
 
 
 @command(app, "list")
-def list_access(call: Call, servers: Servers = None, tags: options.Tags = None) -> None:
+def list_access(call: Call, servers: options.Servers = None, tags: options.Tags = None) -> None:
     """Ask the servers which keys are granted in your account."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.access.grants import list_grants
 
@@ -59,7 +57,7 @@ def list_access(call: Call, servers: Servers = None, tags: options.Tags = None) 
 def revoke(
     call: Call,
     name: Annotated[str, Argument(help="The grant's name, or its key's fingerprint.")],
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
 ) -> None:
     """End a grant now, on every server unless told. Sessions that are open stay open."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, group, warn
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ def add(
         str | None, Option(help="For low_disk, a size or percentage (10GB). For server_expiring, a duration (1h).")
     ] = None,
     hold: Annotated[str | None, Option("--for", help="How long it must last before it fires, such as 10m.")] = None,
-    servers: Annotated[list[str] | None, Option("--server", help="Only this server. Repeatable.")] = None,
+    servers: Annotated[
+        list[str] | None, Option("--server", help="Only this server. Repeatable.", autocompletion=known.servers)
+    ] = None,
     tags: options.Tags = None,
 ) -> None:
     """Add a rule, or replace the one of that name. Each tick checks it."""
@@ -84,9 +86,7 @@ def test(call: Call, name: Name) -> None:
 
 
 @command(app, "check", changes=True)
-def check(
-    call: Call, servers: Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)] = None
-) -> None:
+def check(call: Call, servers: options.Servers = None) -> None:
     """Check the rules now and send what is due, without the rest of a tick."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.alerts.check import check_now
 

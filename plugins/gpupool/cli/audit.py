@@ -99,7 +99,7 @@ def verify(
 @command(app, "collect", changes=True)
 def collect(
     call: Call,
-    servers: Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)] = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
 ) -> None:
     """Add the hosts' new logins and reboots to the log. Exits with 4 if a server could not be asked."""

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
 from gpupool import BadInput
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, group, tell, warn
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 app = group("Save, list and restore work.")
 
-BackupId = Annotated[str, Argument(metavar="ID", help="The id of a backup, or of a run for its newest one.")]
+BackupId = Annotated[
+    str, Argument(metavar="ID", help="The id of a backup, or of a run for its newest one.", autocompletion=known.jobs)
+]
 Summary = Annotated[str | None, Option(help="What it holds, for the index.")]
 Purpose = Annotated[str | None, Option(help="What the work was for, for the index.")]
 _TO = "A target, a server, `controller` or a folder here"
@@ -30,8 +32,10 @@ _TO = "A target, a server, `controller` or a folder here"
 @command(app, "create", changes=True)
 def create(
     call: Call,
-    run: Annotated[str | None, Option(help="The request id of a run whose job has ended.")] = None,
-    server: Annotated[str | None, Option(help="Save this server's workspaces.")] = None,
+    run: Annotated[
+        str | None, Option(help="The request id of a run whose job has ended.", autocompletion=known.jobs)
+    ] = None,
+    server: Annotated[str | None, Option(help="Save this server's workspaces.", autocompletion=known.servers)] = None,
     workspace: Annotated[str | None, Option(help="Only this one: its path or folder name.")] = None,
     scope: Annotated[
         Literal["auto", "outputs", "evacuation"], Option(help="auto evacuates a server in its last hour.")
@@ -92,7 +96,8 @@ def restore(
     backup_id: BackupId,
     to: Annotated[str | None, Option(help="A folder: on this machine, or on --server.")] = None,
     server: Annotated[
-        str | None, Option(help="Restore to this server; to its usual place unless --to is given.")
+        str | None,
+        Option(help="Restore to this server; to its usual place unless --to is given.", autocompletion=known.servers),
     ] = None,
 ) -> None:
     """Copy a backup out, verifying each file. No file is overwritten."""
@@ -131,7 +136,11 @@ def reindex(
 
 
 @command(app, "skip", changes=True)
-def skip(call: Call, run: Annotated[str, Argument(help="The run's request id.")], force: options.Force = False) -> None:
+def skip(
+    call: Call,
+    run: Annotated[str, Argument(help="The run's request id.", autocompletion=known.jobs)],
+    force: options.Force = False,
+) -> None:
     """Stop tracking a run whose output is not wanted. Its files stay on the server."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import forget_run
 

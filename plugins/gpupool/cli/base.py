@@ -15,6 +15,8 @@ import typer
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 
+from .help_layout import Command, Group
+
 if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
 
@@ -96,7 +98,7 @@ def command(app: typer.Typer, name: str, changes: bool = False, **settings: Any)
             for key, (annotation, default) in common.items()
         ]
         vars(invoke)["__signature__"] = inspect.Signature(own + added)
-        app.command(name, help=function.__doc__, **settings)(invoke)
+        app.command(name, help=function.__doc__, cls=Command, **settings)(invoke)
         return function
 
     return register
@@ -105,6 +107,7 @@ def command(app: typer.Typer, name: str, changes: bool = False, **settings: Any)
 def group(description: str) -> typer.Typer:
     return typer.Typer(
         help=description,
+        cls=Group,
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, tell, warn
 
 if TYPE_CHECKING:
@@ -34,8 +34,12 @@ _HEADINGS = [
 @command(top, "benchmark", changes=True)
 def benchmark(
     call: Call,
-    server: Annotated[str | None, Argument(help="Where to claim GPUs for the time; else any server.")] = None,
-    claim: Annotated[str | None, Option(help="Measure the GPUs of this claim of yours instead.")] = None,
+    server: Annotated[
+        str | None, Argument(help="Where to claim GPUs for the time; else any server.", autocompletion=known.servers)
+    ] = None,
+    claim: Annotated[
+        str | None, Option(help="Measure the GPUs of this claim of yours instead.", autocompletion=known.claims)
+    ] = None,
     gpus: options.Gpus = None,
     whole: options.Whole = False,
     environment: Annotated[str | None, Option(help="A named environment, or a folder, that has PyTorch.")] = None,

@@ -10,20 +10,29 @@ from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
 
-from . import options
+from . import known, options
 from .base import Call, command, warn
 from .status import describe_claim, describe_reservation
 
 top = typer.Typer()
 
-Reference = Annotated[str, Argument(metavar="CLAIM", help="The claim's id, or the task or server of your one claim.")]
+Reference = Annotated[
+    str,
+    Argument(
+        metavar="CLAIM",
+        help="The claim's id, or the task or server of your one claim.",
+        autocompletion=known.claims_and_reservations,
+    ),
+]
 
 
 @command(top, "claim", changes=True)
 def claim(
     call: Call,
     task: Annotated[str, Option(help="What the GPUs are for.")],
-    server: Annotated[str | None, Argument(help="The server; one is chosen unless given.")] = None,
+    server: Annotated[
+        str | None, Argument(help="The server; one is chosen unless given.", autocompletion=known.servers)
+    ] = None,
     gpus: options.Gpus = None,
     whole: options.Whole = False,
     share: Annotated[str | None, Option(help="Only this much of one GPU's memory: 10 (GB) or 8000MiB.")] = None,
@@ -38,7 +47,10 @@ def claim(
     min_cores: options.MinCores = None,
     min_disk: options.MinDisk = None,
     tags: options.Tags = None,
-    datasets: Annotated[list[str] | None, Option("--dataset", help="Prefer a server that has it. Repeatable.")] = None,
+    datasets: Annotated[
+        list[str] | None,
+        Option("--dataset", help="Prefer a server that has it. Repeatable.", autocompletion=known.datasets),
+    ] = None,
 ) -> None:
     """Claim GPUs: all that you ask for, or none."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.claims import asking, take

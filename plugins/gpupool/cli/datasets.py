@@ -9,19 +9,19 @@ from typer import Argument, Option
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
 from gpupool import PoolError, Unreachable
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, group, warn
 
 app = group("Register the datasets and models that servers have.")
 
-AnyServer = Annotated[str | None, Argument(help="The server's name; else all of them.")]
+AnyServer = Annotated[str | None, Argument(help="The server's name; else all of them.", autocompletion=known.servers)]
 
 
 @command(app, "add", changes=True)
 def add_dataset(
     call: Call,
     server: options.Server,
-    name: str,
+    name: Annotated[str, Argument(help="Its name in the pool.")],
     path: Annotated[
         str | None, Argument(help="Where it is on the server; else its recorded path, or its place in the shared area.")
     ] = None,
@@ -61,7 +61,9 @@ def list_datasets(
 def verify_datasets(
     call: Call,
     server: AnyServer = None,
-    name: Annotated[str | None, Argument(help="The dataset's name; else all of them.")] = None,
+    name: Annotated[
+        str | None, Argument(help="The dataset's name; else all of them.", autocompletion=known.datasets)
+    ] = None,
     content: Annotated[bool, Option("--content", help="Also hash every file.")] = False,
 ) -> None:
     """Check that datasets are as recorded. Exits 1 if one is missing or changed, else 4 if one is unreachable."""
@@ -99,7 +101,11 @@ def scan_datasets(
 
 @command(app, "remove", changes=True)
 @command(app, "forget", changes=True)
-def remove_dataset(call: Call, server: options.Server, name: str) -> None:
+def remove_dataset(
+    call: Call,
+    server: options.Server,
+    name: Annotated[str, Argument(help="The dataset or model.", autocompletion=known.datasets)],
+) -> None:
     """Forget a dataset or model. Its files stay."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.datasets import registry
 

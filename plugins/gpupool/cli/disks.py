@@ -9,7 +9,7 @@ from typer import Argument, Option
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
 from gpupool import Held
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, group, tell, warn
 
 app = group("Mount a peer's spare disk space.")
@@ -45,7 +45,9 @@ def mount_disk(
     call: Call,
     server: options.Server,
     path: Annotated[str, Argument(help="An empty or new folder on the server.")],
-    peer: Annotated[str | None, Option(help="Who lends its disk; else the best peer with room.")] = None,
+    peer: Annotated[
+        str | None, Option(help="Who lends its disk; else the best peer with room.", autocompletion=known.servers)
+    ] = None,
     folder: Annotated[str | None, Option(help="The folder on the peer; else one under lent/ in its data root.")] = None,
     size: Size = None,
     method: Annotated[

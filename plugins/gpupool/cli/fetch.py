@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
 
-from . import options
+from . import known, options
 from .base import Call, command, warn
 
 top = typer.Typer()
@@ -32,7 +32,9 @@ def fetch(
     source: Annotated[
         str | None, Argument(help="A URL, hf://, modelscope://, github://, a local path, or a name in the pool.")
     ] = None,
-    dataset: Annotated[str | None, Option("--dataset", help="Its name on the server.")] = None,
+    dataset: Annotated[
+        str | None, Option("--dataset", help="Its name on the server.", autocompletion=known.datasets)
+    ] = None,
     model: Annotated[bool, Option("--model", help="It is a model.")] = False,
     sha256: Annotated[str | None, Option("--sha256", help="The hash that its one file must have.")] = None,
     include: Annotated[list[str] | None, Option("--include", help="Only a hub's files like this. Repeatable.")] = None,

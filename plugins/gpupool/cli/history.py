@@ -13,6 +13,7 @@ from typer import Option
 
 from gpupool import BadInput
 
+from . import known
 from .base import Call, command, warn, write
 
 top = typer.Typer()
@@ -33,7 +34,9 @@ def report(
     since: Annotated[str, Option(help="A duration before the end, or a date in UTC.")] = "30d",
     until: Annotated[str | None, Option(help="The last day, a time, or a duration ago; else now.")] = None,
     by: Annotated[list[By] | None, Option(help="Repeatable; agent, server and week unless given.")] = None,
-    servers: Annotated[list[str] | None, Option("--server", help="Only this server. Repeatable.")] = None,
+    servers: Annotated[
+        list[str] | None, Option("--server", help="Only this server. Repeatable.", autocompletion=known.servers)
+    ] = None,
     holders: Annotated[list[str] | None, Option("--holder", help="Only this agent's claims. Repeatable.")] = None,
     chart: Annotated[bool, Option("--chart", help="Draw charts in place of the tables.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from . import options
 from .base import Call, command, warn
 
 part = typer.Typer()
@@ -14,7 +15,7 @@ part = typer.Typer()
 @command(part, "diagnose")
 def diagnose_job(
     call: Call,
-    job_id: Annotated[str, typer.Argument(metavar="ID", help="The job's id.")],
+    job_id: options.JobId,
     stall_after: Annotated[str, typer.Option(help="How long a running job may write nothing.")] = "10m",
 ) -> None:
     """Find a job's first real error, or a stall, and ask the memory about it."""

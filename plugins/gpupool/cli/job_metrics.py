@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 
+from . import options
 from .base import Call, command
 
 part = typer.Typer()
@@ -18,7 +19,7 @@ part = typer.Typer()
 @command(part, "metrics")
 def metrics(
     call: Call,
-    job: Annotated[str, Argument(metavar="ID", help="The job's id.")],
+    job: options.JobId,
     follow: Annotated[
         bool, Option("--follow", "-f", help="Print each sample until the job ends; with --json, one a line.")
     ] = False,

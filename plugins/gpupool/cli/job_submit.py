@@ -10,9 +10,9 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, tell, warn
-from .jobs import Id, Reasons, exit_code_of, wait_and_report
+from .jobs import Reasons, exit_code_of, wait_and_report
 from .main import words_after_dashes
 
 if TYPE_CHECKING:
@@ -32,14 +32,20 @@ def submit(
     call: Call,
     words: Annotated[
         list[str] | None,
-        Argument(metavar="[SERVER] -- COMMAND", help="A server or Ray cluster; one is chosen unless given."),
+        Argument(
+            metavar="[SERVER] -- COMMAND",
+            help="A server or Ray cluster; one is chosen unless given.",
+            autocompletion=known.servers,
+        ),
     ] = None,
     wrap: Wrap = None,
     name: Annotated[str | None, Option(help="The job's name; else its script's.")] = None,
     gpus: Annotated[int | None, Option(help="How many GPUs, or 0. One on a plain server unless given.")] = None,
     whole: options.Whole = False,
     share: Annotated[str | None, Option(help="This much of one GPU's memory, such as 10GB.")] = None,
-    claim: Annotated[str | None, Option(help="Run on the GPUs of this claim of yours.")] = None,
+    claim: Annotated[
+        str | None, Option(help="Run on the GPUs of this claim of yours.", autocompletion=known.claims)
+    ] = None,
     time_limit: Annotated[str | None, Option("--time-limit", "--time", help="Stop it after this long.")] = None,
     max_ram: Annotated[str | None, Option(help="The most RAM that it may use, such as 64GB.")] = None,
     max_cores: Annotated[float | None, Option(help="The most CPU time that it may use, in cores.")] = None,
@@ -48,7 +54,9 @@ def submit(
     queue: Annotated[str, Option(help="The queue to wait in.")] = "default",
     priority: Annotated[int, Option(help="From -1000 to 1000; higher goes first.")] = 0,
     hold: Annotated[bool, Option("--hold", help="Keep it waiting until `job release`.")] = False,
-    after: Annotated[list[str] | None, Option(help="Start once this job has succeeded. Repeatable.")] = None,
+    after: Annotated[
+        list[str] | None, Option(help="Start once this job has succeeded. Repeatable.", autocompletion=known.jobs)
+    ] = None,
     src: options.Source = None,
     exclude: options.Exclude = None,
     cwd: Annotated[str | None, Option("--cwd", "--chdir", help="Where it starts; else the workspace's src.")] = None,
@@ -104,10 +112,12 @@ def submit(
 @command(part, "resubmit", changes=True)
 def resubmit(
     call: Call,
-    job_id: Id,
+    job_id: options.JobId,
     words: Annotated[list[str] | None, Argument(metavar="[-- COMMAND]", help="Another command.")] = None,
     wrap: Wrap = None,
-    server: Annotated[str | None, Option(help="Another server; else where it ran.")] = None,
+    server: Annotated[
+        str | None, Option(help="Another server; else where it ran.", autocompletion=known.servers)
+    ] = None,
     src: Annotated[Path | None, Option(help="Where its source is now, if it has moved.")] = None,
     env: options.Variables = None,
     follow: Follow = False,

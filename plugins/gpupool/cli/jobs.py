@@ -14,7 +14,7 @@ from typer import Argument, Option
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
 from gpupool import BadInput, PoolError
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, group, tell, warn, write
 from .main import OWN_FAILURE
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 app = group("Submit, follow, diagnose and cancel jobs.")
 
-Id = Annotated[str, Argument(metavar="ID", help="The job's id.")]
 _LONGEST_CELL = 100
 
 
@@ -66,7 +65,7 @@ def list_(
 
 
 @command(app, "show")
-def show(call: Call, job_id: Id) -> None:
+def show(call: Call, job_id: options.JobId) -> None:
     """A job's state, why it waits, and how it ended."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import show_job
 
@@ -93,7 +92,7 @@ def show(call: Call, job_id: Id) -> None:
 @command(app, "wait")
 def wait(
     call: Call,
-    job_id: Id,
+    job_id: options.JobId,
     limit: Annotated[str | None, Option("--wait-for", help="Stop waiting after this long; the job goes on.")] = None,
     backup: Annotated[bool, Option(help="Save its output once it has ended.")] = True,
 ) -> None:
@@ -106,7 +105,7 @@ def wait(
 @command(app, "logs")
 def logs(
     call: Call,
-    job_id: Id,
+    job_id: options.JobId,
     follow: Annotated[bool, Option("--follow", "-f", help="Go on until the job ends.")] = False,
     lines: Annotated[int | None, Option("--tail", "-n", min=0, help="Only the last lines of each stream.")] = None,
     stream: Annotated[Literal["both", "stdout", "stderr"], Option(help="One stream alone goes to stdout.")] = "both",
@@ -143,7 +142,9 @@ def logs(
 @command(app, "cancel", changes=True)
 def cancel(
     call: Call,
-    job_ids: Annotated[list[str], Argument(metavar="ID...", help="Several give a list in JSON.")],
+    job_ids: Annotated[
+        list[str], Argument(metavar="ID...", help="Several give a list in JSON.", autocompletion=known.jobs)
+    ],
     grace: Annotated[float, Option(min=0, max=3600, help="Seconds between TERM and KILL.")] = 10,
     force: options.Force = False,
 ) -> None:
@@ -158,13 +159,13 @@ def cancel(
 
 
 @command(app, "hold", changes=True)
-def hold(call: Call, job_id: Id, force: options.Force = False) -> None:
+def hold(call: Call, job_id: options.JobId, force: options.Force = False) -> None:
     """Keep a waiting job from starting."""
     _amend(call, job_id, held=True, force=force)
 
 
 @command(app, "release", changes=True)
-def release(call: Call, job_id: Id, force: options.Force = False) -> None:
+def release(call: Call, job_id: options.JobId, force: options.Force = False) -> None:
     """Let a held job start."""
     _amend(call, job_id, held=False, force=force)
 
@@ -172,7 +173,7 @@ def release(call: Call, job_id: Id, force: options.Force = False) -> None:
 @command(app, "priority", changes=True, context_settings={"ignore_unknown_options": True})
 def priority(
     call: Call,
-    job_id: Id,
+    job_id: options.JobId,
     priority: Annotated[int, Argument(help="From -1000 to 1000; higher goes first.")],
     force: options.Force = False,
 ) -> None:
@@ -183,9 +184,11 @@ def priority(
 @command(app, "move", changes=True)
 def move(
     call: Call,
-    job_id: Id,
+    job_id: options.JobId,
     queue: Annotated[str | None, Option(help="Another queue.")] = None,
-    server: Annotated[str | None, Option(help="Another server or Ray cluster, or `any`.")] = None,
+    server: Annotated[
+        str | None, Option(help="Another server or Ray cluster, or `any`.", autocompletion=known.servers)
+    ] = None,
     partition: Annotated[str | None, Option(help="Another partition of Slurm's.")] = None,
     force: options.Force = False,
 ) -> None:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
-from . import options
+from . import known, options
 from .base import Call, command, group, warn, write
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 pitfall = group("Record problems and their fixes.")
 note = group("Keep notes on servers.")
 
+Topic = Annotated[str, Argument(help="What the note is about, such as disks.")]
 Key = Annotated[str, Argument(help="The pitfall's key, or its title.")]
 Description = Annotated[str | None, Option(help="What goes wrong, with the error's own words; - reads stdin.")]
 DescriptionFile = Annotated[Path | None, Option(help="Read the description from this file.")]
@@ -43,7 +44,9 @@ def add_pitfall(
     description_file: DescriptionFile = None,
     severity: Severity = None,
     tags: Annotated[list[str] | None, Option("--tag", help="A tag. Repeatable.")] = None,
-    server: Annotated[str | None, Option(help="The server it concerns; else the whole pool.")] = None,
+    server: Annotated[
+        str | None, Option(help="The server it concerns; else the whole pool.", autocompletion=known.servers)
+    ] = None,
     provider: Annotated[str | None, Option(help="The provider whose servers it concerns.")] = None,
     source: Source = None,
     seen_on: SeenOn = None,
@@ -102,7 +105,7 @@ def edit_pitfall(
     workaround: Annotated[str | None, Option(help="What fixes it.")] = None,
     severity: Severity = None,
     tags: Annotated[list[str] | None, Option("--tag", help="A tag, in place of the old ones. Repeatable.")] = None,
-    server: Annotated[str | None, Option(help="It concerns this server.")] = None,
+    server: Annotated[str | None, Option(help="It concerns this server.", autocompletion=known.servers)] = None,
     provider: Annotated[str | None, Option(help="It concerns this provider's servers.")] = None,
     pool_wide: Annotated[bool, Option("--pool", help="It concerns the whole pool.")] = False,
     source: Source = None,
@@ -198,13 +201,18 @@ def export_pitfalls(
 
 
 @command(note, "set", changes=True)
-def set_note(call: Call, server: options.Server, topic: str, text: str) -> None:
+def set_note(
+    call: Call,
+    server: options.Server,
+    topic: Topic,
+    text: Annotated[str, Argument(help="The note, which replaces the one before.")],
+) -> None:
     """Write a server's note on a topic."""
     _change_note(call, server, topic, text)
 
 
 @command(note, "remove", changes=True)
-def remove_note(call: Call, server: options.Server, topic: str) -> None:
+def remove_note(call: Call, server: options.Server, topic: Topic) -> None:
     """Remove a server's note on a topic."""
     _change_note(call, server, topic, None)
 

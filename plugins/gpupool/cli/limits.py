@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from . import options
 from .base import Call, command, group, warn
 
 app = group("CPU, RAM and GPUs for a user or a job.")
 
-Servers = Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)]
 User = Annotated[str | None, Option(help="For this Unix account.")]
 EachUser = Annotated[bool, Option("--each-user", help="For each account, apart from root and the system's.")]
 EachJob = Annotated[bool, Option("--each-job", help="For each job that starts there from now on.")]
@@ -21,7 +20,7 @@ Yes = Annotated[bool, Option("--yes", help="Go ahead although someone now holds 
 @command(app, "set", changes=True)
 def set_limit(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     user: User = None,
     each_user: EachUser = False,
@@ -44,7 +43,7 @@ def set_limit(
 
 
 @command(app, "list")
-def list_limits(call: Call, servers: Servers = None, tags: options.Tags = None) -> None:
+def list_limits(call: Call, servers: options.Servers = None, tags: options.Tags = None) -> None:
     """Each limit, what is used of it, and whether the kernel enforces it."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.limits import listing
     from ansible_collections.gpupool.core.plugins.plugin_utils.limits.views import LABELS
@@ -61,7 +60,7 @@ def list_limits(call: Call, servers: Servers = None, tags: options.Tags = None) 
 @command(app, "remove", changes=True)
 def remove(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     user: User = None,
     each_user: EachUser = False,

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from . import options
 from .base import Call, command, warn
@@ -18,7 +18,7 @@ top = typer.Typer()
 @command(top, "top")
 def show_top(
     call: Call,
-    servers: Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)] = None,
+    servers: options.Servers = None,
     once: Annotated[bool, Option("--once", help="Print it once, as with --json or without a terminal.")] = False,
     every: Annotated[str, Option("--every", "--interval", help="The time between probes.")] = "5s",
     tags: options.Tags = None,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from gpupool import BadInput
@@ -19,13 +19,11 @@ if TYPE_CHECKING:
 
 top = typer.Typer()
 
-Servers = Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)]
-
 
 @command(top, "lockdown", changes=True)
 def lockdown(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     reason: Annotated[str | None, Option(help="Shown at login, and to whoever is refused a claim.")] = None,
     yes: options.Yes = False,
@@ -49,7 +47,7 @@ def lockdown(
 @command(top, "unlock", changes=True)
 def unlock(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     yes: Annotated[bool, Option("--yes", help="Accepted, and not needed.")] = False,
 ) -> None:

@@ -4,31 +4,45 @@ from __future__ import annotations
 
 import gc
 import json
+import os
 import sys
 from io import TextIOWrapper
 from itertools import dropwhile, takewhile
 
 from gpupool import BadInput, PoolError
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 # Loading makes many objects and no garbage; at Python's 700, a tenth of a short command goes to looking for it.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # Of the commands that exit with a job's code.
 OWN_FAILURE = 125
+COMPLETION_REQUEST = "_GPUPOOL_COMPLETE"
 
 
 def main() -> int:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _replace_closed_streams()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: what the encoding lacks is escaped.
     try:
+        if os.environ.get(COMPLETION_REQUEST):
+            from .completion import answer_shell
+
+            answer_shell()
         return _dispatch(list(takewhile(lambda word: word != "--", sys.argv[1:])))
     except KeyboardInterrupt:  # While the commands load; after that, Typer answers it.
-        return _INTERRUPTED
+        return INTERRUPTED
 
 
 def words_after_dashes() -> list[str]:
     return list(dropwhile(lambda word: word != "--", sys.argv[1:]))[1:]
+
+
+def _replace_closed_streams() -> None:
+    """As after `<&-`. Python has None for them, and the next file that is opened would get their number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
 
 
 def _dispatch(own_words: list[str]) -> int:
@@ -55,10 +69,10 @@ def _dispatch(own_words: list[str]) -> int:
         elif "--ssh" in own_words:
             tell("A connect string with spaces goes in quotes, as in: --ssh 'ssh -p 2222 user@host'")
     except PoolError as error:
-        tell(str(error) if error.exit_code == _INTERRUPTED else f"error: {error}")
+        tell(str(error) if error.exit_code == INTERRUPTED else f"error: {error}")
         failure = error
     else:
         return 0
     if "--json" in own_words:
         print(json.dumps({"error": str(failure), "error_kind": failure.kind}))
-    return OWN_FAILURE if passes_code_on and failure.exit_code != _INTERRUPTED else failure.exit_code
+    return OWN_FAILURE if passes_code_on and failure.exit_code != INTERRUPTED else failure.exit_code

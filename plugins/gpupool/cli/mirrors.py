@@ -49,7 +49,9 @@ def list_mirrors(
 
 
 @command(app, "remove", changes=True)
-def remove_mirror(call: Call, name: str, kind: Kind = None) -> None:
+def remove_mirror(
+    call: Call, name: Annotated[str, Argument(help="The name that it was added under.")], kind: Kind = None
+) -> None:
     """Remove the mirrors of a name, or only the one of a kind."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.mirrors import registry
 

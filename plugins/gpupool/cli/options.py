@@ -9,8 +9,17 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
-Server = Annotated[str, Argument(help="The server's name.")]
-OnlyServer = Annotated[str | None, Option("--server", help="Only what concerns this server.")]
+from . import known
+
+Server = Annotated[str, Argument(help="The server's name.", autocompletion=known.servers)]
+Servers = Annotated[
+    list[str] | None,
+    Argument(metavar="[SERVER]...", help="The servers, by name.", show_default=False, autocompletion=known.servers),
+]
+OnlyServer = Annotated[
+    str | None, Option("--server", help="Only what concerns this server.", autocompletion=known.servers)
+]
+JobId = Annotated[str, Argument(metavar="ID", help="The job's id.", autocompletion=known.jobs)]
 Yes = Annotated[bool, Option("--yes", help="Go ahead. Without it, the targets are only shown.")]
 Force = Annotated[bool, Option("--force", help="Go ahead despite the refusal. This is audited.")]
 
@@ -40,8 +49,13 @@ Isolate = Annotated[bool, Option("--isolate", help="On a conflict, use a named e
 
 Source = Annotated[Path | None, Option("--src", help="A folder to sync, minus .gitignore and .gpupoolignore.")]
 Exclude = Annotated[list[str] | None, Option("--exclude", help="One more pattern to leave out. Repeatable.")]
-LinkedDatasets = Annotated[list[str] | None, Option("--dataset", help="Linked in $GPUPOOL_DATASETS. Repeatable.")]
-LinkedModels = Annotated[list[str] | None, Option("--model", help="Linked in $GPUPOOL_MODELS. Repeatable.")]
+LinkedDatasets = Annotated[
+    list[str] | None,
+    Option("--dataset", help="Linked in $GPUPOOL_DATASETS. Repeatable.", autocompletion=known.datasets),
+]
+LinkedModels = Annotated[
+    list[str] | None, Option("--model", help="Linked in $GPUPOOL_MODELS. Repeatable.", autocompletion=known.datasets)
+]
 Variables = Annotated[
     list[str] | None, Option("--env", help="Forward the variable NAME, or set NAME=VALUE. Repeatable.")
 ]

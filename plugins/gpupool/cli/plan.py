@@ -13,7 +13,7 @@ from typer import Argument, Option
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
 from gpupool import BadInput, Held
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, warn
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def plan(
     ] = None,
     task: Annotated[str | None, Option("--task", "--name", help="The name of the one task.")] = None,
     count: Annotated[int | None, Option(help="So many copies of it, named NAME-1 and on.")] = None,
-    server: Annotated[str | None, Option(help="Only on this server.")] = None,
+    server: Annotated[str | None, Option(help="Only on this server.", autocompletion=known.servers)] = None,
     gpus: options.Gpus = None,
     whole: options.Whole = False,
     duration: options.For = None,
@@ -48,7 +48,10 @@ def plan(
     cores: Annotated[float | None, Option("--min-cores", "--cores", help="CPU cores that it uses.")] = None,
     disk: Annotated[str | None, Option("--min-disk", "--disk", help="Disk that it writes: 200 (GB) or 2TB.")] = None,
     tags: options.Tags = None,
-    datasets: Annotated[list[str] | None, Option("--dataset", help="A dataset or model it reads. Repeatable.")] = None,
+    datasets: Annotated[
+        list[str] | None,
+        Option("--dataset", help="A dataset or model it reads. Repeatable.", autocompletion=known.datasets),
+    ] = None,
 ) -> None:
     """Assign a batch of tasks to servers, near their data. Exits with 3 if one does not fit."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.planning.batch import plan_batch

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from gpupool import BadInput
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 app = group("Reboot and shut down servers; see and set power caps and fans.")
 
-Servers = Annotated[list[str] | None, Argument(metavar="[SERVER]...", show_default=False)]
 Batch = Annotated[int, Option(min=1, help="How many servers go down together.")]
 Wait = Annotated[str | None, Option(help="Drain, and wait this long for claims and jobs to end, such as 2h.")]
 Backup = Annotated[bool, Option("--backup/--no-backup", help="Back up your workspaces first.")]
@@ -28,7 +27,7 @@ Backup = Annotated[bool, Option("--backup/--no-backup", help="Back up your works
 @command(app, "reboot", changes=True)
 def reboot(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     batch: Batch = 1,
     wait: Wait = None,
@@ -47,7 +46,7 @@ def reboot(
 @command(app, "shutdown", changes=True)
 def shutdown(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     batch: Batch = 1,
     wait: Wait = None,
@@ -78,7 +77,7 @@ def shutdown(
 @command(app, "status")
 def status(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     sudo: Annotated[bool, Option("--sudo", help="Read as root, which ipmitool needs.")] = False,
 ) -> None:
@@ -92,7 +91,7 @@ def status(
 @command(app, "cap", changes=True)
 def cap(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     watts: Annotated[str | None, Option(help="Such as 250, or 70% of the card's default.")] = None,
     reset: Annotated[bool, Option("--reset", help="Back to the card's default.")] = False,
@@ -111,7 +110,7 @@ def cap(
 @command(app, "fan", changes=True)
 def fan(
     call: Call,
-    servers: Servers = None,
+    servers: options.Servers = None,
     tags: options.Tags = None,
     speed: Annotated[int | None, Option(help="A fixed speed, from 60 to 100 percent.")] = None,
     profile: Annotated[str | None, Option(help="One of the firmware's profiles, such as performance.")] = None,

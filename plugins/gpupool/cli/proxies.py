@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
+from . import known
 from .base import Call, Finished, command, group, warn
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ app = group("Keep the proxies that carry SSH to servers.")
 @command(app, "add", changes=True)
 def add(
     call: Call,
-    name: str,
+    name: Annotated[str, Argument(help="A name for it.")],
     url: Annotated[str, Argument(help="socks5://[USER@]HOST:PORT or http://[USER@]HOST:PORT.")],
     password_env: Annotated[str | None, Option(help="The environment variable that holds the password.")] = None,
     ask_password: Annotated[
@@ -90,7 +91,10 @@ def import_file(
 
 @command(app, "check", changes=True)
 def check(
-    call: Call, servers: Annotated[list[str] | None, Argument(help="The servers; else all that are enabled.")] = None
+    call: Call,
+    servers: Annotated[
+        list[str] | None, Argument(help="The servers; else all that are enabled.", autocompletion=known.servers)
+    ] = None,
 ) -> None:
     """Time each way to each server. Where direct fails, SSH then takes the fastest proxy."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.check import check_proxies

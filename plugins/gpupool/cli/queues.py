@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
+from . import known
 from .base import Call, command, group
 
 app = group("Named queues of waiting jobs.")
@@ -36,7 +37,9 @@ def set_(
     call: Call,
     name: Name,
     priority: Annotated[int | None, Option(help="From -1000 to 1000; a higher queue is served first.")] = None,
-    servers: Annotated[list[str] | None, Option("--server", help="Its jobs go only here. Repeatable.")] = None,
+    servers: Annotated[
+        list[str] | None, Option("--server", help="Its jobs go only here. Repeatable.", autocompletion=known.servers)
+    ] = None,
     tags: Annotated[list[str] | None, Option("--tag", help="Only to servers with this tag. Repeatable.")] = None,
     anywhere: Annotated[bool, Option("--any-server", help="Drop its servers and tags.")] = False,
     held: Annotated[bool | None, Option("--hold/--release", help="A held queue takes jobs and starts none.")] = None,

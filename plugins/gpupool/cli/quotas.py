@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from . import options
+from . import known, options
 from .base import Call, command, group, warn
 
 if TYPE_CHECKING:
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 app = group("Limits on what an agent may hold.")
 
 ForAgent = Annotated[str | None, Option("--for-agent", help="The agent that it binds; each agent ('*') unless given.")]
-OnServer = Annotated[str | None, Option("--server", help="The server that it is for; the whole pool unless given.")]
+OnServer = Annotated[
+    str | None,
+    Option("--server", help="The server that it is for; the whole pool unless given.", autocompletion=known.servers),
+]
 
 
 @command(app, "set", changes=True)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
-from . import options
+from . import known, options
 from .base import Call, command, group, print_table, warn
 
 app = group("Ray clusters on claimed servers.")
@@ -23,7 +23,10 @@ Environment = Annotated[
 def up(
     call: Call,
     name: Name,
-    claims: Annotated[list[str], Argument(help="Your claims, by id, task or server. The first is the head's.")],
+    claims: Annotated[
+        list[str],
+        Argument(help="Your claims, by id, task or server. The first is the head's.", autocompletion=known.claims),
+    ],
     environment: Environment = None,
     requirements: options.Requirements = None,
     packages: options.Packages = None,
@@ -54,7 +57,7 @@ def up(
 def attach(
     call: Call,
     name: Name,
-    server: Annotated[str, Argument(help="The server that runs its head.")],
+    server: Annotated[str, Argument(help="The server that runs its head.", autocompletion=known.servers)],
     address: Annotated[
         str | None, Option(help="Its dashboard as that server reaches it; http://127.0.0.1:8265 unless given.")
     ] = None,

@@ -9,9 +9,8 @@ import typer
 from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import local_path
-from gpupool import BadInput
 
-from . import options
+from . import known, options
 from .base import Call, Finished, command, tell, warn
 from .main import OWN_FAILURE
 
@@ -26,7 +25,9 @@ def run(
     call: Call,
     words: Annotated[list[str] | None, Argument(metavar="-- COMMAND", help="Runs in the workspace's src.")] = None,
     name: Annotated[str | None, Option(help="The run's name.")] = None,
-    server: Annotated[str | None, Option(help="The server; one is chosen unless given.")] = None,
+    server: Annotated[
+        str | None, Option(help="The server; one is chosen unless given.", autocompletion=known.servers)
+    ] = None,
     gpus: options.Gpus = None,
     whole: options.Whole = False,
     duration: options.For = None,
@@ -57,7 +58,9 @@ def run(
     backup_scope: Annotated[
         Literal["auto", "outputs", "evacuation"], Option(help="auto also evacuates a server in its last hour.")
     ] = "auto",
-    resume_from: Annotated[str | None, Option(help="A backup, or a run for its newest one, to go on from.")] = None,
+    resume_from: Annotated[
+        str | None, Option(help="A backup, or a run for its newest one, to go on from.", autocompletion=known.jobs)
+    ] = None,
     detach: Annotated[bool, Option("--detach", help="Return once the job has started.")] = False,
     request_id: Annotated[str | None, Option(help="Repeating an id resumes its run or returns its result.")] = None,
 ) -> None:
@@ -76,8 +79,6 @@ def run(
         "on_conflict": options.on_conflict(replace, isolate),
         "variables": {variable: Secret(value) for variable, value in variables.items()},
     }
-    if not (request_id or resume_from or (name and words)):
-        raise BadInput("a run needs --name and a command: gpupool run --name NAME -- python train.py")
     local = [word for word in words or [] if word.endswith((".py", ".sh")) and not word.startswith("/")]
     if local and not (src or resume_from):
         warn([f"without --src the workspace is empty, so it has no {local[0]}"])

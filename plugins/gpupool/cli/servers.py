@@ -139,15 +139,14 @@ def _remarks(settings: dict[str, Any]) -> str:
 @command(top, "apply", changes=True)
 def apply(call: Call, file: Annotated[Path, Argument(help="A YAML declaration.")]) -> None:
     """Bring the servers to what a declaration says."""
-    from ansible_collections.gpupool.core.plugins.plugin_utils.servers.declaration import apply_declaration
+    from ansible_collections.gpupool.core.plugins.plugin_utils.servers.declaration import Applied, apply_declaration
 
     changes, errors = apply_declaration(call.context, file)
     for change in changes:
         warn(change.warnings)
     for error in errors:
         tell(f"error: {error}")
-    document = {"changed": any(change.changed for change in changes), "servers": changes}
-    call.show(document, "\n".join(map(_describe, changes)))
+    call.show(Applied.of(changes), "\n".join(map(_describe, changes)))
     if errors:
         raise Finished(min(error.exit_code for error in errors))
 

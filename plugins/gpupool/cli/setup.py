@@ -16,13 +16,11 @@ top = typer.Typer()
 @command(top, "doctor")
 def doctor(call: Call) -> None:
     """Check this machine, the memory and every server, and say how to fix what is broken."""
-    from gpupool.doctor import examine
+    from gpupool.doctor import check_up
 
-    findings = list(examine(call.context))
-    healthy = all(finding.status != "error" for finding in findings)
-    said = (f"{each.status:8}{each.name}: {each.detail}" for each in findings)
-    call.show({"ok": healthy, "checks": findings}, "\n".join(said))
-    if not healthy:
+    checkup = check_up(call.context)
+    call.show(checkup, "\n".join(f"{each.status:8}{each.name}: {each.detail}" for each in checkup.checks))
+    if not checkup.ok:
         raise Finished(1)
 
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from gpupool import BadInput
 
+from . import known
 from .base import Call, Finished, command, tell, warn
 from .main import words_after_dashes
 
@@ -19,7 +20,14 @@ top = typer.Typer()
 @command(top, "ssh", changes=True)
 def ssh(
     call: Call,
-    target: Annotated[str, Argument(metavar="CLAIM|JOB|SERVER", help="A claim also goes by its task or server.")],
+    target: Annotated[
+        str,
+        Argument(
+            metavar="CLAIM|JOB|SERVER",
+            help="A claim also goes by its task or server.",
+            autocompletion=known.places_to_work,
+        ),
+    ],
     words: Annotated[list[str] | None, Argument(metavar="[-- COMMAND]", help="Else your shell.")] = None,
     forward: Annotated[
         list[str] | None, Option("--forward", "-L", help="A port of the host, as 6006 or HERE:THERE. Repeatable.")
@@ -44,5 +52,5 @@ def ssh(
     if call.as_json or call.dry_run:
         return call.show(shell, "\n".join(lines))
     tell("\n".join(lines))
-    terminal = not only_ports and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    terminal = not only_ports and sys.stdin.isatty() and sys.stdout.isatty()
     raise Finished(open_shell(call.context, shell, words, terminal, only_ports))

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_minutes
 
-from . import options
+from . import known, options
 from .base import Call, command, print_table, tell, warn
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _PROTECTION = {
 @command(top, "status")
 def status(
     call: Call,
-    servers: Annotated[list[str] | None, Argument(help="Only these servers.")] = None,
+    servers: Annotated[list[str] | None, Argument(help="Only these servers.", autocompletion=known.servers)] = None,
     include_disabled: Annotated[bool, Option("--all", help="Disabled servers too.")] = False,
     gpu_model: options.GpuModel = None,
     min_gpu_memory: options.MinGpuMemory = None,

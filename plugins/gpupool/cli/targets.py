@@ -5,24 +5,26 @@ from __future__ import annotations
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
 
-from . import options
+from . import known, options
 from .base import Call, command, group, warn
 
 app = group("Name the places that backups go to.")
 protection = typer.Typer()
 
+Name = Annotated[str, Argument(help="The target's name.")]
+
 
 @command(app, "add", changes=True)
 def add(
     call: Call,
-    name: str,
+    name: Name,
     rclone: Annotated[str | None, Option(help="A folder of an rclone remote, such as gdrive:gpupool.")] = None,
     mount: Annotated[str | None, Option(help="A folder on a drive that servers have mounted.")] = None,
-    peer: Annotated[str | None, Option(help="A server of the pool.")] = None,
+    peer: Annotated[str | None, Option(help="A server of the pool.", autocompletion=known.servers)] = None,
     folder: Annotated[str | None, Option(help="A folder on the controller, or on --peer.")] = None,
     is_default: Annotated[bool | None, Option("--default/--no-default", help="Backups of outputs go there.")] = None,
     lend_config: Annotated[
@@ -58,7 +60,7 @@ def list_targets(call: Call) -> None:
 
 
 @command(app, "remove", changes=True)
-def remove(call: Call, name: str) -> None:
+def remove(call: Call, name: Name) -> None:
     """Forget a target. Its backups stay, and stay in the index."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.backups.targets import remove_target
 

@@ -16,6 +16,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.names import printabl
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
 from gpupool import BadInput
 
+from . import known
 from .base import Call, Finished, command, group, tell, warn, write
 
 if TYPE_CHECKING:
@@ -28,13 +29,16 @@ app = group("Have a machine that stays on run tick.")
 Grace = Annotated[
     float, Option(min=0, max=3600, help="Seconds between TERM and KILL, for a job whose claim asked to be stopped.")
 ]
-Where = Annotated[str | None, Argument(help="A server that has gpupool installed; this machine unless given.")]
+Where = Annotated[
+    str | None,
+    Argument(help="A server that has gpupool installed; this machine unless given.", autocompletion=known.servers),
+]
 
 
 @command(top, "tick", changes=True)
 def tick(
     call: Call,
-    servers: Annotated[list[str] | None, Argument(help="Only these servers.")] = None,
+    servers: Annotated[list[str] | None, Argument(help="Only these servers.", autocompletion=known.servers)] = None,
     grace: Grace = 30,
 ) -> None:
     """Act on the timers once: start waiting jobs, warn, back up, release, evacuate and retire."""

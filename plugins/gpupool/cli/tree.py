@@ -1,4 +1,4 @@
-"""The commands, in the order of the help. Only the one that is called is built, since each takes milliseconds."""
+"""Where the commands are. Only the one that is called is built, since each takes milliseconds."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ _SINGLE = {
     "web.top": ["web"],
     "benchmark.top": ["benchmark"],
     "lockdown.top": ["lockdown", "unlock"],
+    "mcp.top": ["mcp"],
     "servers.top": ["apply", "export"],
+    "completion.top": ["completion"],
     "setup.top": ["doctor", "demo"],
 }
 # A group's name, its `Typer`, and those that are added to it under a name or under none.
@@ -51,6 +53,8 @@ _GROUPS: dict[str, tuple[str, dict[str, str | None]]] = {
     "power": ("power.app", {}),
     "access": ("access.app", {}),
     "audit": ("audit.app", {}),
+    "awx": ("consoles.awx", {}),
+    "semaphore": ("consoles.semaphore", {}),
 }
 
 
