@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Claim
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.store import AUDIT_LOG
 from tests.environments.wheels import build_wheel, offline_variables
 from tests.mcp_server.agent import session
 from tests.user import snapshot
@@ -93,7 +94,7 @@ def test_an_agent_releases_only_its_own_claim(agent, lab, user):
     agent.call("release_server", server_id="one", agent="ann", claim_id=first["id"], task_done=False)
     (server,) = agent.call("get_servers", server_id="one")["servers"]
     assert {each["id"] for each in server["claims"]} == {second["id"], theirs["id"]}
-    (line,) = user.context().memory.log("audit", "task_done")
+    (line,) = user.context().memory.log(AUDIT_LOG, "task_done")
     assert line["agent"] == "ann" and "'task_done': False" in str(line)
 
     tasks = [{"name": "sweep", "count": 2, "duration_minutes": 30}]

@@ -55,7 +55,7 @@ def test_the_printed_config_starts_it_for_an_older_client_with_the_skill_as_inst
     launch = json.loads(user.gpupool("mcp", "--config").stdout)["mcpServers"]["gpupool"]
     _, front, body = user.gpupool("mcp", "--skill").stdout.split("---\n", 2)
     assert yaml.safe_load(front).keys() == {"name", "description"}
-    assert len(body) < 2048  # Claude Code reads no more of a server's instructions.
+    assert len(body) < 2048  # One page, and clients cut long instructions off.
     with session(user, {"GPUPOOL_MEMORY": str(user.home / "elsewhere")}, launch, mode="legacy") as agent:
         assert agent.client.instructions == body.strip()
         mentioned = {word for word in body.split("`")[1::2] if word.split("_")[0] in ("get", "plan", "query", "record")}

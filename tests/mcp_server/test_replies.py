@@ -9,32 +9,40 @@ from tests.user import snapshot
 
 
 def test_a_hundred_servers_come_in_small_pages(lab, user):
-    """They are a hundred records of one host with eight GPUs."""
+    """They are a hundred copies of the record and the last probe of one host with eight GPUs."""
     user.enrol(lab.host("gpu-00", gpus=8))
     context = user.context()
     first = context.server("gpu-00")
 
+    user.gpupool("status")
+    probe = context.memory.read_cache(f"seen-{first.id}.json")
+
     def add(transaction):
         for number in range(1, 100):
+            context.memory.write_cache(f"seen-srv-{number}.json", probe)
             transaction.save(first.model_copy(update={"id": f"srv-{number}", "name": f"gpu-{number:02}"}), "server.add")
 
     context.change(add)
-    with session(user, {"GPUPOOL_TIMEOUT": "300"}) as agent:
+    with session(user) as agent:
         for number in range(8):
             texts = {"title": f"Trap {number}", "description": "It fails. " * 500, "workaround": "Do this. " * 500}
             agent.call("record_pitfall", server_id="gpu-00", **texts)
-        page = agent.call("get_servers")
+        page = agent.call("get_servers", cached=True)
         print(len(agent.heard[-1]), len(page["servers"]))
         shown = len(page["servers"])
         assert (page["total"], page["next_offset"], page["servers"][0]["more"]) == (100, shown, {"pitfalls": 3})
         assert page["further"][0].startswith(f"gpu-{shown:02}: 8 free of 8 x") and "shortened" not in page
-        following = agent.call("get_servers", offset=shown)
+        following = agent.call("get_servers", offset=shown, cached=True)
         print(len(agent.heard[-1]), len(following["servers"]))
         assert following["servers"][0]["name"] == f"gpu-{shown:02}"
         assert len(agent.call("get_servers", server_id="gpu-00")["servers"][0]["pitfalls"]) == 8
-        batch = agent.call("plan_task_allocation", tasks=[{"name": "sweep", "count": 800}])
-        assert batch["fits"] and any("of 800" in each for each in batch["shortened"])
         assert max(map(len, agent.heard)) <= LONGEST_REPLY
+
+
+def test_a_reply_that_is_too_long_says_what_was_cut(agent, host):
+    batch = agent.call("plan_task_allocation", tasks=[{"name": "sweep", "count": 800}])
+    assert f"tasks to the first {len(batch['tasks'])} of 800" in batch["shortened"]
+    assert len(agent.heard[-1]) <= LONGEST_REPLY
 
 
 def test_a_long_log_shows_its_end_and_can_be_read_whole(agent, host):

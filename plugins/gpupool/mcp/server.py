@@ -54,7 +54,10 @@ def serve(settings: Settings) -> None:
         async with stdio_server() as streams:
             await server.run(*streams, server.create_initialization_options())
 
-    anyio.run(run)
+    try:
+        anyio.run(run)
+    except* BrokenPipeError:
+        pass  # The client has left without waiting for a reply.
 
 
 def _listed(tool: Tool) -> types.Tool:

@@ -86,9 +86,9 @@ def plan_server_backup(
     usage = data_usage_status and f"usage: {data_usage_status}"
     labels = Labels(_joined(": ", session_name, summary), _joined("; ", data_purpose, usage))
     checked_labels = labels.as_item()
-    warnings: list[str] = Field(default=[])
-    failures: list[str] = Field(default=[])
-    backups: list[BackupChange] = Field(default=[])
+    warnings: list[str] = []
+    failures: list[str] = []
+    backups: list[BackupChange] = []
     drive = _drive(context, warnings) if has_google_drive else None
     is_evacuation = in_last_hour(context, server)
     folders = _folders(context, server, session_name, remote_data_dir, is_evacuation, warnings)

@@ -121,7 +121,7 @@ def start_run(
 ) -> Job:
     """The whole loop for one command: claim (one GPU unless told), set up, run, back up $GPUPOOL_OUTPUT, release.
     It takes its own claim; inside yours, use submit_job. A command that fails is a result with its exit code."""
-    pool = Pool(context.memory.location, context.agent, timeout=context.timeout)
+    pool = Pool(context.memory.location, context.agent, timeout=context.timeout, on_progress=context.on_progress)
     result = pool.run(
         _words(command),
         name=name,

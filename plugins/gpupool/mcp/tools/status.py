@@ -84,12 +84,13 @@ def get_servers(
     min_gpu_memory_gb: Gigabytes | None = None,
     include_offline: Annotated[bool, Field(description="Also those that are down or disabled")] = False,
     server_id: Annotated[str | None, Field(description="Only this one, in full")] = None,
+    cached: Annotated[bool, Field(description="Use the last probe and contact no server, as for later pages")] = False,
     offset: Offset = 0,
 ) -> Servers:
     """Start here. The servers as they are now: free GPUs, both timers, the current task and agent, datasets,
     pitfalls, notes, and ready ssh commands."""
     names = [server_id] if server_id else []
-    status = pool_status(context, names, Filter.of(gpu_model, size(min_gpu_memory_gb)), include_offline)
+    status = pool_status(context, names, Filter.of(gpu_model, size(min_gpu_memory_gb)), include_offline, cached)
     shown = [each for each in status.servers if each.online or include_offline or server_id]
     jumps = _Jumps(context)
     entries, end = page_of([entry_of(each, jumps.command(each), bool(server_id)) for each in shown], offset)
