@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The pool as an inventory."""
 
 from __future__ import annotations
@@ -6,7 +7,7 @@ DOCUMENTATION = """
 name: pool
 short_description: The servers of a gpupool memory
 version_added: 0.1.0
-author: The gpupool maintainers
+author: The gpupool maintainers (!UNKNOWN)
 description:
   - Lists each enabled server that you have a login to, with its connection variables and pinned host key.
   - The source is a YAML file whose name ends in C(gpupool.yml) or C(gpupool.yaml).
@@ -39,6 +40,13 @@ options:
     description: Probe the servers now. With V(false), what was last seen is used and no host is contacted.
     type: bool
     default: true
+  service:
+    description:
+      - For AWX and Semaphore. The memory must then be named, by an C(ssh://) URL or a full path, and the logins are
+        those of the agent in E(GPUPOOL_LOGIN).
+      - Host variables then refer to no temporary file, and leave out claims, runs, pitfalls, notes and other free text.
+    type: bool
+    default: false
   include_disabled:
     description: Also list disabled servers.
     type: bool
@@ -62,7 +70,8 @@ from typing import Any
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ..module_utils.errors import PoolError
-from ..plugin_utils.ansible_face.host_variables import connection_variables, groups_of, trust_inert
+from ..plugin_utils import service
+from ..plugin_utils.ansible_face.host_variables import connection_variables, groups_of, lasting, trust_inert
 from ..plugin_utils.context import Context
 from ..plugin_utils.memory.records import Server
 from ..plugin_utils.memory.store import is_url
@@ -80,6 +89,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         self._read_config_data(path)
+        if self.get_option("service"):
+            service.declare(service.UNNAMED)
         memory = self.get_option("memory")
         if memory and not is_url(memory):
             memory = os.path.join(os.path.dirname(path), os.path.expanduser(memory))
@@ -124,12 +135,16 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
         for status in statuses:
             server = servers.get(status["id"])
             login = context.find_login(server) if server else None
+            if server and login is None and service.name():
+                self.display.warning(f"{server.name} is left out: {service.LOGIN} names no agent with a login to it")
             if server is None or login is None:
                 continue
             host = self.inventory.add_host(server.name)
             variables = {f"gpupool_{field}": value for field, value in status.items() if field != "name"}
             variables |= {"gpupool_server": server.name, "gpupool_memory": context.memory.location}
             variables |= {"gpupool_agent": context.agent} if self.get_option("agent") else {}
+            if service.name():
+                variables = lasting(variables) | {"gpupool_service": True}
             for name, value in trust_inert(variables | connection_variables(server, login, context.proxies())).items():
                 self.inventory.set_variable(host, name, value)
             for group in groups_of(status):

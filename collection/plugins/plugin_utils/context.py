@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import getpass
 import os
+import shlex
 import socket
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..module_utils.errors import BadInput, Unreachable
+from . import service
 from .hosts.host import Carrier, Host
 from .hosts.openssh import carrier_for
 from .memory.records import Login, Server
@@ -37,8 +39,9 @@ class Context:
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self.memory = Memory(memory, lambda: self.timeout)
-        self.controller = f"{getpass.getuser()}@{socket.gethostname()}"
-        self.agent = check_text("agent", agent or os.environ.get("GPUPOOL_AGENT") or self.controller, 200)
+        self.controller = service.controller() or f"{_account()}@{socket.gethostname()}"
+        named = agent or os.environ.get("GPUPOOL_AGENT") or service.name()
+        self.agent = check_text("agent", named or self.controller, 200)
         self.dry_run = dry_run
         self.now = clock
         # Server name -> a carrier that a face already has open to it.
@@ -98,7 +101,14 @@ class Context:
         return server
 
     def find_login(self, server: Server) -> Login | None:
-        """The agent's own login, else one enrolled from this account, since its programs share its keys."""
+        """The agent's own login, else one enrolled from this account, since its programs share its keys.
+
+        A service has one key whoever launches its jobs, so it uses only the logins of the agent that it was told to.
+        """
+        if lender := service.lender_of(self.controller):
+            return next(
+                (login for login in reversed(server.logins) if login.agent == lender and login.route.host), None
+            )
         account = self.controller.partition("@")[0]
 
         def closeness(login: Login) -> tuple[bool, bool, bool]:
@@ -112,6 +122,11 @@ class Context:
 
     def login(self, server: Server) -> Login:
         login = self.find_login(server)
+        if login is None and (lender := service.lender_of(self.controller)):
+            raise BadInput(
+                f"this service uses the logins of {lender} ({service.LOGIN}), who has none to {server.name}. "
+                f"Add one with: gpupool server add {server.name} --ssh 'ssh USER@HOST' --agent {shlex.quote(lender)}"
+            )
         if login is None:
             raise BadInput(
                 f"{self.agent} has no login to {server.name}. "
@@ -130,3 +145,10 @@ class Context:
         lent = None if own_connection else self.carriers.get(server.name)
         carrier = lent or carrier_for(server, login, self.timeout, self.proxies())
         return Host(server.name, carrier, login.python, 45 + self.timeout)
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a uid that has no name.
+        return str(os.getuid())

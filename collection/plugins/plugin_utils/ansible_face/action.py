@@ -14,10 +14,12 @@ from ansible.plugins.action import ActionBase
 from pydantic import BaseModel
 
 from ...module_utils.errors import BadInput, PoolError, Unreachable
+from .. import service
 from ..context import Context
 from ..hosts.host import Output
 from ..memory.records import Server
 from ..names import local_path
+from .consoles import launcher
 
 Arguments = dict[str, Any]
 Result = dict[str, Any]
@@ -64,14 +66,15 @@ class PoolAction(ActionBase):  # type: ignore[misc]
         self._variables = task_vars or {}
         # Roles and forms pass a blank for what was not given.
         self._task.args = {name: value for name, value in self._task.args.items() if value not in (None, "")}
-        _, validated = self.validate_argument_spec({"memory": TEXT, "agent": TEXT, **self.argument_spec})
+        __, validated = self.validate_argument_spec({"memory": TEXT, "agent": TEXT, **self.argument_spec})
         # The round trip sheds Ansible's string subclasses and their licence to be templated.
         args = json.loads(json.dumps(validated, default=str))
         context = carrier = None
         try:
+            launched_by = launcher(self._variables)
             context = Context(
                 args.pop("memory") or self._variable("gpupool_memory"),
-                args.pop("agent") or self._variable("gpupool_agent"),
+                args.pop("agent") or self._variable("gpupool_agent") or launched_by,
                 dry_run=bool(self._task.check_mode),
             )
             self.own_server, carrier = self._lend_connection(context) if self.uses_own_server else (None, None)
@@ -114,7 +117,8 @@ class PoolAction(ActionBase):  # type: ignore[misc]
         login = context.find_login(server)
         # Under delegation or `connection: local` the task's connection leads to another machine.
         is_local = self._connection.transport == "local"
-        if self._task.delegate_to or login is None or is_local != (login.route.host is None):
+        # A service's inventory was made at another time, in another container.
+        if service.name() or self._task.delegate_to or login is None or is_local != (login.route.host is None):
             return server.name, None
         context.carriers[server.name] = carrier = AnsibleCarrier(server.name, self._execute_on_host)
         return server.name, carrier

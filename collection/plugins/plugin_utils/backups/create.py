@@ -9,6 +9,7 @@ from typing import Literal
 
 from ...module_utils import evacuation
 from ...module_utils.errors import BadInput, Held, PoolError
+from .. import service
 from ..alerts.failed_backups import noting_failure
 from ..context import Context
 from ..knowledge.secrets import mask_secrets
@@ -168,7 +169,7 @@ def _save(context: Context, server: Server, item: Item, to: To, preferred: str |
             destination = named(context, preferred) if preferred else default_destination(context, server)
             return saver.save(destination, item)
         except PoolError as error:
-            if destination == on_controller():
+            if (service.name() and not service.volume()) or destination == on_controller():
                 raise
             backup = saver.save(on_controller(), item)
             backup.warnings.append(f"{backup.id} went to the controller, since its target failed: {error}")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...module_utils.errors import BadInput, PoolError
 from ...module_utils.shelf_rclone import join
+from .. import service
 from ..context import Context
 from ..memory.records import Backup, Record, Server, Storage
 from ..memory.store import data_folder
@@ -51,6 +52,11 @@ class Destination:
 
 def backups_folder(chosen: str | Path | None) -> Path:
     folder = local_path(chosen or os.environ.get("GPUPOOL_BACKUPS") or data_folder() / "backups")
+    if not service.outlives_job(folder):
+        raise BadInput(
+            f"backups cannot go to {folder}, which this service may discard with the job. Set {service.VOLUME} "
+            f"{service.WHERE_TO_SET}, or add a default target with: gpupool backup target add"
+        )
     existing = next(path for path in (folder, *folder.parents) if os.path.exists(path))
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise BadInput(f"backups cannot go to {folder}: {existing} is not a folder that this account can write")

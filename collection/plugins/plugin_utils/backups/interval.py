@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import BadInput, PoolError
+from .. import service
 from ..context import Context
 from ..memory.records import Run
 from ..memory.store import Transaction
 from ..quantities import parse_duration
 from .create import BackupResult, backup_workspace
-from .destinations import CONTROLLER, named
+from .destinations import CONTROLLER, Target, named, on_controller
 
 _ASK_EVERY_SECONDS = 30
 _MOST_WARNINGS = 5
@@ -27,6 +28,8 @@ def saving_settings(
         raise BadInput("keep at least one backup")
     interval = parse_duration(every)
     destination = named(context, to) if to else None
+    if service.name() and not to and not context.state().first(Target, is_default=True):
+        on_controller()  # Refused now, and not when the GPUs have done their work.
     is_folder = destination and not destination.target and destination.storage == "controller" and to != CONTROLLER
     return {
         "backup_to": destination.root if destination and is_folder else to,

@@ -7,6 +7,7 @@ import shlex
 from dataclasses import dataclass
 
 from ...module_utils.errors import Unreachable
+from .. import service
 from .connect_string import destination, login_arguments, route_arguments
 from .openssh import LoginRefused, OpenSsh, last_words
 
@@ -21,6 +22,11 @@ class FirstUseSsh(OpenSsh):
         return ["-F", str(self.config), *route_arguments(self.route)]
 
     def _explain(self, stderr: str) -> Unreachable:
+        if "Host key verification failed" in stderr and "hostkeyalias" in self.route.options:
+            return KeyRefused(
+                f"{self.name}: its host key is not among those in {service.MEMORY_HOST_KEYS}, "
+                "so the connection was refused"
+            )
         changed = re.search(r"[Hh]ost key for (\S+) has changed", stderr)
         pinned_in = re.search(r"Offending \S+ key in (.+):\d+", stderr)
         if changed and pinned_in:

@@ -77,7 +77,7 @@ class Host:
             [*(["sudo", "-n"] if self.through_sudo else []), self.python, "-I", "-S", "-c", _READ_STDIN]
         )
         output = self.carrier.execute(command, json.dumps(request).encode(), self.timeout)
-        _, mark, rest = output.stdout.rpartition("\n" + dispatch.REPLY_MARK)
+        __, mark, rest = output.stdout.rpartition("\n" + dispatch.REPLY_MARK)
         if not mark:
             raise self._explain_silence(output)
         try:

@@ -14,6 +14,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...module_utils.errors import Unreachable
+from .. import service
 from ..memory.records import Login, Route, Server
 from ..proxies.detour import Detour
 from ..proxies.dial import NO_WAY
@@ -26,6 +27,7 @@ from .ssh_files import HOST_KEY_ALIAS, password_variables, pinned_config, pinned
 _SSH_FAILED = 255
 # What a crowded sshd (MaxStartups) or a master that is just closing does to a new session.
 _TURNED_AWAY = re.compile(r"kex_exchange_identification|Connection (reset|closed) by|mux_client_|Broken pipe")
+_PERSONAL_OPTIONS = ("identitiesonly", "identityagent", "controlpath")
 _ATTEMPTS = 5
 _SETTINGS_KEPT_SECONDS = 60
 
@@ -138,6 +140,8 @@ class OpenSsh:
             remedy = "The password was not accepted."
         elif self.password_env:
             remedy = f"Set {self.password_env} to its password."
+        elif service.name():
+            remedy = "Give the service a key that this account accepts: AWX's machine credential, or Semaphore's key."
         elif self.route.options.get("controlpath") or "keyboard-interactive" in stderr:
             remedy = (
                 "For a password, use --ask-password or --password-env. For two-factor login, open a master with "
@@ -169,10 +173,21 @@ def ssh_for(server: Server, login: Login, connect_timeout: float = 15, proxies: 
     """None for the controller's own machine. `proxies` is from `Context.proxies`."""
     if login.route.host is None:
         return None
-    config = pinned_config(server.id, login.route, server.host_keys, login.jump_host_keys)
-    ssh = OpenSsh(server.name, login.route, config, connect_timeout, password_env=login.password_env)
+    route = route_here(login.route)
+    config = pinned_config(server.id, route, server.host_keys, login.jump_host_keys)
+    ssh = OpenSsh(server.name, route, config, connect_timeout, password_env=login.password_env)
     if detour := ssh.plan_detour(proxies):
         known_hosts = pinned_keys(server.host_keys, login.jump_host_keys)
-        config = proxied_config(login.route, known_hosts, detour.command(connect_timeout), detour.sockets)
+        config = proxied_config(route, known_hosts, detour.command(connect_timeout), detour.sockets)
         return replace(ssh, config=config, detour=detour)
     return ssh
+
+
+def route_here(route: Route) -> Route:
+    """A service has its key in an ssh agent, and not the files and sockets of whoever enrolled the login."""
+    if not service.name():
+        return route
+    files = {"key": route.key, "config_file": route.config_file}
+    missing = {field: None for field, path in files.items() if path and not os.access(path, os.R_OK)}
+    options = {name: value for name, value in route.options.items() if name not in _PERSONAL_OPTIONS}
+    return route.model_copy(update={**missing, "options": options})

@@ -7,6 +7,7 @@ import os
 import pwd
 import stat
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -98,7 +99,10 @@ def _sharing(sockets: str) -> str:
 
 
 def _homes() -> list[str]:
-    return list(dict.fromkeys([str(Path.home()), pwd.getpwuid(os.geteuid()).pw_dir]))
+    homes = [os.path.expanduser("~")]
+    with suppress(KeyError):  # A container may run under a uid that has no name.
+        homes.append(pwd.getpwuid(os.geteuid()).pw_dir)
+    return list(dict.fromkeys(homes))
 
 
 def _includes(config_file: str | None) -> list[str]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from ...module_utils.errors import BadInput, PoolError
 from ...module_utils.files import replace_file
 from ...module_utils.locks import wait_for_lock
+from .. import service
 from ..context import Context
 from ..environments.models import EnvironmentRequest
 from ..memory.records import JobSpec, Run
@@ -56,6 +57,10 @@ class Spool:
         """So that the job runs what was submitted, whatever is edited while it waits."""
         if not spec.src or self._source.exists():
             return
+        if not service.outlives_job(self._folder):
+            raise SpoolError(
+                f"the job has to wait, and its source would be discarded; set {service.VOLUME} {service.WHERE_TO_SET}"
+            )
         staged = self._folder / "src.new"
         shutil.rmtree(staged, ignore_errors=True)
         try:

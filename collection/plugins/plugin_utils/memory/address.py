@@ -37,7 +37,7 @@ def parse_address(text: str) -> Address:
     text = text.strip()
     if text[:6].lower() != "ssh://":
         raise BadInput(f"a memory is a folder or {_FORM}")
-    authority, _, path = text[6:].partition("/")
+    authority, __, path = text[6:].partition("/")
     login, at, endpoint = authority.rpartition("@")
     # A slash in a password ends the authority early.
     if ":" in login or (not at and ":" in authority.rpartition("]")[2] and "@" in path):
@@ -63,7 +63,7 @@ def _folder(text: str) -> str:
     path = unquote(text, errors="surrogateescape").lstrip("/")
     if re.search(r"[\x00-\x1f]", path):
         raise BadInput("the path in the memory's URL holds a control character")
-    start, _, rest = path.partition("/") if path.startswith("~") else ("", "", path)
+    start, __, rest = path.partition("/") if path.startswith("~") else ("", "", path)
     rest = posixpath.normpath(rest.lstrip("/"))
     if rest == ".":
         raise BadInput(f"the memory's URL needs the path of a folder of its own; write {_FORM}")

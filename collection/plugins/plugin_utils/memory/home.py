@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from ..context import Context
 from ..hosts.first_use import FirstUseSsh
 from ..hosts.local import run_process
 from .records import Login, Server
 from .remote import RemoteFolder
+from .store import Memory
 
 
 def servers_holding(context: Context, servers: list[Server]) -> list[Server]:
     """The port must agree, since rented containers share an address and a key; and then the address or the key."""
-    assert isinstance(context.memory.storage, RemoteFolder)
-    ssh = context.memory.storage.link.ssh
+    ssh = cast(RemoteFolder, context.memory.storage).link.ssh
     settings = ssh.settings()
     host, port = settings.get("hostname"), settings.get("port")
     keys = _pinned_keys(settings)
@@ -25,6 +26,11 @@ def servers_holding(context: Context, servers: list[Server]) -> list[Server]:
         return its_port == port and (its_host == host or not keys.isdisjoint(server.host_keys))
 
     return [server for server in servers if any(leads_there(server, each) for each in server.logins if each.route.host)]
+
+
+def known_host_keys(memory: Memory) -> list[str]:
+    """What this account has pinned for the host of an `ssh://` memory."""
+    return sorted(_pinned_keys(cast(RemoteFolder, memory.storage).link.ssh.settings()))
 
 
 def _endpoint(context: Context, ssh: FirstUseSsh, login: Login) -> tuple[str | None, str | None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,11 +12,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...module_utils.errors import PoolError, Unreachable
+from ...module_utils.errors import BadInput, PoolError, Unreachable
+from .. import service
 from ..hosts.first_use import FirstUseSsh, KeyRefused
 from ..hosts.host import Host, PythonGone
 from ..hosts.openssh import LoginRefused
-from ..hosts.ssh_files import first_use_config, runtime_folder
+from ..hosts.ssh_files import HOST_KEY_ALIAS, first_use_config, pinned_config, runtime_folder
 from ..servers.find_python import find_python
 from .address import Address
 from .copies import keep
@@ -33,7 +35,9 @@ class Link:
     def __init__(self, address: Address, cache: Path, data: Path, timeout: Callable[[], float]) -> None:
         self.name = address.url
         self.timeout = timeout
-        self._route = Route(host=address.host, port=address.port, user=address.user)
+        self._route = Route(
+            host=address.host, port=address.port, user=address.user, key=service.setting(service.MEMORY_KEY)
+        )
         self._cache = cache
         self._data = data
         self._python: str | None = None
@@ -41,11 +45,15 @@ class Link:
 
     @cached_property
     def ssh(self) -> FirstUseSsh:
+        # A long transfer has no short time limit, so these find a dead link.
+        alive = (f"ServerAliveInterval={max(5, math.ceil(self.timeout() / 3))}", "ServerAliveCountMax=3")
+        if given := service.setting(service.MEMORY_HOST_KEYS):
+            route = self._route.model_copy(update={"options": {"hostkeyalias": HOST_KEY_ALIAS}})
+            config = pinned_config("memory", route, parse_host_keys(given), [])
+            return FirstUseSsh(self.name, route, config, self.timeout(), overrides=alive)
         with suppress(OSError):
             self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
         pins = (self._data if os.access(self._data, os.W_OK) else runtime_folder()) / "known_hosts"
-        # A long transfer has no short time limit, so these find a dead link.
-        alive = (f"ServerAliveInterval={max(5, math.ceil(self.timeout() / 3))}", "ServerAliveCountMax=3")
         return FirstUseSsh(self.name, self._route, first_use_config(pins), self.timeout(), overrides=alive)
 
     def call(self, seconds: float, operation: Callable[..., R], *args: Any) -> R:
@@ -102,6 +110,14 @@ class Link:
         python = find_python(self.name, self.ssh, "", seconds, remedy="install one")
         keep(self._cache / "python", os.fsencode(python))
         return python
+
+
+def parse_host_keys(text: str) -> list[str]:
+    """From lines of known_hosts or ssh-keyscan, or from a list of `TYPE KEY`."""
+    keys = [" ".join(key) for key in re.findall(r"((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/=]+)", text)]
+    if not keys:
+        raise BadInput("write the memory's host key as ssh-keyscan prints it, such as `ssh-ed25519 AAAA...`")
+    return keys
 
 
 def is_refusal(error: PoolError) -> bool:

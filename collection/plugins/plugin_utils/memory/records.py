@@ -119,6 +119,8 @@ class Claim(Record):
     workspace: str | None = None
     ended_at: datetime | None = None
     end_reason: str | None = None
+    # What its holder said on releasing it.
+    task_done: bool | None = None
 
 
 class Dataset(Record):

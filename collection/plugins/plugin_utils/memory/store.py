@@ -16,7 +16,8 @@ from typing import Any, TypeVar
 import platformdirs
 
 from ...module_utils import memory_folder
-from ...module_utils.errors import PoolError
+from ...module_utils.errors import BadInput, PoolError
+from .. import service
 from .folder import Change, Folder, LocalFolder
 from .records import Pitfall, Record, new_id
 from .tables import T, Tables
@@ -34,7 +35,7 @@ def is_url(location: str) -> bool:
 
 
 def data_folder() -> Path:
-    return platformdirs.user_data_path("gpupool")
+    return service.volume() or platformdirs.user_data_path("gpupool")
 
 
 class Transaction(Tables):
@@ -78,7 +79,10 @@ class Memory:
     def __init__(
         self, location: str | os.PathLike[str] | None = None, timeout: Callable[[], float] = lambda: 15.0
     ) -> None:
-        text = str(location or os.environ.get("GPUPOOL_MEMORY") or data_folder() / "memory")
+        text = str(location or os.environ.get("GPUPOOL_MEMORY") or "")
+        if service.name():
+            text = service.check_memory(text.strip(), is_url(text))
+        text = text or str(data_folder() / "memory")
         # What a face must pass on to its user, such as the age of a copy that was read.
         self.warnings: list[str] = []
         self.is_remote = is_url(text)
@@ -93,6 +97,19 @@ class Memory:
         else:
             self.location = self.folder = os.path.abspath(os.path.expanduser(text))
             self.storage = LocalFolder(self.folder)
+        if service.name():
+            self._check_for_service()
+
+    def _check_for_service(self) -> None:
+        if not self.exists():
+            raise BadInput(
+                f"there is no gpupool memory at {self.location}, and a service never starts one. Check that it is "
+                f"mounted and GPUPOOL_MEMORY is right {service.WHERE_TO_SET}; `gpupool server add` starts a memory"
+            )
+        if self.is_remote and not (service.setting(service.MEMORY_HOST_KEYS) or service.volume()):
+            self.warnings.append(
+                f"the memory's host key is forgotten between jobs; set {service.MEMORY_HOST_KEYS} to have it checked"
+            )
 
     @property
     def key(self) -> str:

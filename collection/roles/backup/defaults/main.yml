@@ -1,4 +1,5 @@
 ---
+backup_server:
 backup_run:
 backup_workspace: "{{ workspace_result.path | default(none) }}"
 backup_scope: auto

@@ -1,6 +1,7 @@
 ---
 - name: Save the work
   gpupool.core.backup:
+    server: "{{ backup_server }}"
     run: "{{ backup_run }}"
     workspace: "{{ backup_workspace }}"
     scope: "{{ backup_scope }}"

@@ -2,6 +2,19 @@
 argument_specs:
   main:
     short_description: Claim GPUs, and register the claim as claim_result
+    description:
+      - Claims on each of the play's hosts, or with O(claim_elect) on the best of them, through M(gpupool.core.claim).
+      - The roles workspace, job and release use that claim unless they are given another.
+    examples: |
+      - name: Hold two GPUs for the afternoon
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.claim
+            vars:
+              claim_task: sweep
+              claim_gpus: 2
+              claim_duration: 4h
     options:
       claim_task:
         description: What the GPUs are for.

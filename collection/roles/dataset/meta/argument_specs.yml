@@ -2,6 +2,17 @@
 argument_specs:
   main:
     short_description: Register, verify, forget or find datasets, with the outcome in dataset_result
+    description:
+      - Keeps the memory's record of a server's data through M(gpupool.core.dataset). No file is copied or deleted.
+    examples: |
+      - name: Register data that is already there
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.dataset
+            vars:
+              dataset_name: mnist
+              dataset_path: ~/data/mnist
     options:
       dataset_state:
         description: V(verified) checks what is on record, and V(scanned) registers what the server holds.

@@ -2,6 +2,23 @@
 argument_specs:
   main:
     short_description: Elect a host, claim, set up, run, back up and release; the result is experiment_result
+    description:
+      - Elects one of the play's hosts, so C(--limit) narrows the choice, and fails if none fits or the job fails.
+      - Repeating a request id resumes the run, or returns its result unchanged.
+    examples: |
+      - name: Train on the best free A100, and keep the output
+        hosts: all
+        gather_facts: false
+        roles:
+          - role: gpupool.core.experiment
+            vars:
+              experiment_name: digits
+              experiment_request_id: digits-2
+              experiment_src: digits
+              experiment_packages: [scikit-learn]
+              experiment_command: python train.py
+              experiment_gpu_model: a100
+              experiment_duration: 2h
     options:
       experiment_name:
         description: The run's name; needed unless a run is picked up again.
@@ -120,9 +137,11 @@ argument_specs:
       experiment_backup_keep:
         description: How many of those backups are kept.
         type: int
+        default: 3
       experiment_backup_scope:
         description: V(outputs) leaves out the evacuation that follows a run in its server's last hour.
         type: str
+        default: auto
       experiment_resume_from:
         description: A backup, or a run for its newest one, to go on from.
         type: str
@@ -132,3 +151,28 @@ argument_specs:
       experiment_stop_when_overdue:
         description: Let C(tick) stop the job when its duration is over.
         type: bool
+        default: false
+  step_wait:
+    short_description: Wait for a detached run, and fail if its job does
+    description:
+      - Follows the log until the job ends. It is a step of the workflow for AWX, and runs on C(localhost).
+    options: &the_run
+      experiment_request_id:
+        description: The run's request id.
+        type: str
+        required: true
+  step_backup:
+    short_description: Back up a run whose job has ended
+    description:
+      - Saves its output and logs, whether or not the job succeeded. It is a step of the workflow for AWX, and runs on C(localhost).
+    options: *the_run
+  step_release:
+    short_description: Release a run's claim
+    description:
+      - Fails, and stops nothing, if the job still runs. It is a step of the workflow for AWX, and runs on C(localhost).
+    options: *the_run
+  step_report:
+    short_description: Fail unless a run succeeded and is backed up
+    description:
+      - Prints its result, with what the pool knows about a failure. It is a step of the workflow for AWX, and runs on C(localhost).
+    options: *the_run

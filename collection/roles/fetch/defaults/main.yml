@@ -1,4 +1,5 @@
 ---
+fetch_server:
 fetch_source:
 fetch_kind:
 fetch_sha256:

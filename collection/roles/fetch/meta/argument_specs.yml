@@ -2,7 +2,22 @@
 argument_specs:
   main:
     short_description: Get a dataset or model onto a server, and register the outcome as fetch_result
+    description:
+      - Takes it from a peer or a backup if the pool has it, and else downloads it, through M(gpupool.core.fetch).
+    examples: |
+      - name: Get a model onto a server
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.fetch
+            vars:
+              fetch_name: minilm
+              fetch_kind: model
+              fetch_source: hf://sentence-transformers/all-MiniLM-L6-v2
     options:
+      fetch_server:
+        description: The server to get it onto. In a play on the pool, each host unless given.
+        type: str
       fetch_name:
         description: Its name on the server.
         type: str

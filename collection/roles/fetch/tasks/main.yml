@@ -1,6 +1,7 @@
 ---
 - name: Fetch the dataset or model
   gpupool.core.fetch:
+    server: "{{ fetch_server }}"
     name: "{{ fetch_name }}"
     source: "{{ fetch_source }}"
     kind: "{{ fetch_kind }}"

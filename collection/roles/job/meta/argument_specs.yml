@@ -2,6 +2,24 @@
 argument_specs:
   main:
     short_description: Run a command on claimed GPUs, and register it as job_result
+    description:
+      - Starts the command at once in the claim's workspace, through M(gpupool.core.job), and waits for its end.
+      - For a job that waits in a queue, use the role submit.
+    examples: |
+      - name: Claim, sync, run and release, step by step
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.claim
+            vars:
+              claim_task: evaluate
+          - role: gpupool.core.workspace
+            vars:
+              workspace_src: digits
+          - role: gpupool.core.job
+            vars:
+              job_command: python train.py --epochs 1
+          - role: gpupool.core.release
     options:
       job_command:
         description: A list of words, or a string that is split without a shell.

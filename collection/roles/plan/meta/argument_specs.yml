@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Assign a batch of tasks to servers, and register the plan as plan_result
+    description:
+      - Plans once over the whole pool, through M(gpupool.core.plan). Nothing is claimed without O(plan_claim).
+    examples: |
+      - name: See where a training and its sweep would go
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.plan
+            vars:
+              plan_tasks:
+                - {name: train, gpus: 4, duration: 12h}
+                - {name: search, count: 3, duration: 2h}
     options:
       plan_tasks:
         description: The tasks, as M(gpupool.core.plan) takes them. Give this or O(plan_src).

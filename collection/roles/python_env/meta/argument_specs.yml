@@ -2,6 +2,17 @@
 argument_specs:
   main:
     short_description: Install the packages that are missing, and register the environment as python_env_result
+    description:
+      - Installs by the server's profile, through M(gpupool.core.python_env). When nothing is missing, no installer
+        starts.
+    examples: |
+      - name: Install what the project lacks
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.python_env
+            vars:
+              python_env_requirements: [digits/requirements.txt]
     options:
       python_env_packages:
         description: A list of requirements.

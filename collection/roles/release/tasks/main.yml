@@ -5,3 +5,4 @@
     id: "{{ release_claim }}"
     task: "{{ release_task }}"
     force: "{{ release_force }}"
+  register: release_result

@@ -2,6 +2,17 @@
 argument_specs:
   main:
     short_description: Report GPU-hours and their cost, register report_result, and write files on the play's host
+    description:
+      - Reads the history through M(gpupool.core.report_info). Its files are written on the play's host.
+    examples: |
+      - name: Write last week's report, with charts
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.report
+            vars:
+              report_since: 7d
+              report_dest: gpu-hours.html
     options:
       report_since:
         description: A duration before the end, or a date in UTC.

@@ -1,3 +1,4 @@
 ---
+restore_server:
 restore_id:
 restore_dest:

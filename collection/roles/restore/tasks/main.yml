@@ -3,6 +3,6 @@
   gpupool.core.backup:
     state: restored
     id: "{{ restore_id }}"
-    to_server: "{{ gpupool_server | default(inventory_hostname) }}"
+    to_server: "{{ restore_server or gpupool_server | default(inventory_hostname) }}"
     dest: "{{ restore_dest }}"
   register: restore_result

@@ -2,6 +2,20 @@
 argument_specs:
   main:
     short_description: Submit a job once for the play, and register it as submit_result
+    description:
+      - Queues the job through M(gpupool.core.job). It starts when it fits, and a request id starts at most one job.
+    examples: |
+      - name: Queue a job for any server, and wait for it
+        hosts: all
+        gather_facts: false
+        roles:
+          - role: gpupool.core.submit
+            vars:
+              submit_request_id: digits-3
+              submit_src: digits
+              submit_command: python train.py
+              submit_time_limit: 6h
+              submit_wait: true
     options:
       submit_command:
         description: A list of words, or a string that is split without a shell.

@@ -2,6 +2,14 @@
 argument_specs:
   main:
     short_description: Act once on the pool's timers, and register what was done as tick_result
+    description:
+      - Runs M(gpupool.core.tick) once for the whole pool, and fails when work is at risk.
+    examples: |
+      - name: Act on the timers
+        hosts: localhost
+        gather_facts: false
+        roles:
+          - role: gpupool.core.tick
     options:
       tick_servers:
         description: Only these servers.

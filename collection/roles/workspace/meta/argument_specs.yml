@@ -2,6 +2,18 @@
 argument_specs:
   main:
     short_description: Set up a workspace, and register it as workspace_result
+    description:
+      - Makes C(src), C(output) and C(logs) through M(gpupool.core.workspace), and copies the source files that differ.
+    examples: |
+      - name: Sync the project, with its data linked
+        hosts: lab1
+        gather_facts: false
+        roles:
+          - role: gpupool.core.workspace
+            vars:
+              workspace_name: digits
+              workspace_src: digits
+              workspace_datasets: [mnist]
     options:
       workspace_name:
         description: The first part of the folder's name; the claim's task unless given.

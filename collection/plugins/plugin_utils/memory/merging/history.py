@@ -45,7 +45,7 @@ class History:
     def _read(self, record_id: str, line: dict[str, Any]) -> None:
         self._versions[record_id] = line.get("version") or line["operation"]
         self._met.add((record_id, line["operation"]))
-        kind, _, verb = str(line.get("action")).partition(".")
+        kind, __, verb = str(line.get("action")).partition(".")
         if verb == "merge":
             self._met.add((record_id, line["seen"]))
             self.twins[record_id].add(line["their_id"])

@@ -1,0 +1,2 @@
+---
+cancel_force: false

@@ -1,0 +1,2 @@
+---
+extend_force: false

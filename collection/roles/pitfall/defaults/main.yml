@@ -1,0 +1,4 @@
+---
+pitfall_severity:
+pitfall_server:
+pitfall_tags: []

@@ -1,0 +1,3 @@
+---
+search_server:
+search_limit: 5

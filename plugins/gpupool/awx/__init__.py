@@ -1,0 +1,1 @@
+"""The pool in AWX, as configuration as code."""

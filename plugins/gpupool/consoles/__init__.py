@@ -1,0 +1,1 @@
+"""What the projects for AWX and Semaphore share."""

@@ -1,0 +1,1 @@
+"""The pool in Semaphore, as a project to import."""
