@@ -51,7 +51,7 @@ class AuditMethods(Methods):
     ) -> types.AuditExport:
         """Write audit lines to a `file`, as CSV or JSON lines by its name or `format`.
 
-        The other arguments are those of `audit`. Without `force` it raises `PoolError` if the file holds anything else.
+        The other arguments are those of `audit`. Without `force` it raises `BadInput` if the file holds anything else.
         """
         from ansible_collections.gpupool.core.plugins.plugin_utils.audit.exporting import export_audit
         from ansible_collections.gpupool.core.plugins.plugin_utils.audit.listing import Selection

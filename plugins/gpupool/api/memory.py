@@ -22,7 +22,7 @@ class MemoryMethods(Methods):
     def snapshot_memory(self, file: str | Path, *, force: bool = False, cached: bool = False) -> types.SnapshotChange:
         """Save the memory and its logs to one private `file`, or with `cached` the local copy of an ssh:// memory.
 
-        Without `force` it raises `PoolError` if the file holds anything but an earlier snapshot of this memory.
+        Without `force` it raises `BadInput` if the file holds anything but an earlier snapshot of this memory.
         """
         from ansible_collections.gpupool.core.plugins.plugin_utils.memory.snapshots import save_snapshot
 
@@ -32,7 +32,7 @@ class MemoryMethods(Methods):
     def restore_memory(self, file: str | Path, *, force: bool = False) -> types.SnapshotChange:
         """Make the memory what the snapshot in `file` holds: all of it, or nothing.
 
-        Raises `PoolError` if the memory holds something else. `force` replaces that, and keeps a snapshot of it.
+        Raises `BadInput` if the memory holds something else. `force` replaces that, and keeps a snapshot of it.
         """
         from ansible_collections.gpupool.core.plugins.plugin_utils.memory.snapshots import restore_snapshot
 

@@ -106,7 +106,7 @@ class ServerMethods(Methods):
         """Forget a server. No file is touched, and its pitfalls and notes stay.
 
         Raises `Held` while it has claims or unsaved runs, and `BadInput` if it has backups stored elsewhere and
-        `backups` does not say whether they stay in the index.
+        `backups` does not say whether they stay in the index. One that is not in the pool raises nothing.
         """
         from ansible_collections.gpupool.core.plugins.plugin_utils.servers.manage import remove_server
 
