@@ -8,7 +8,7 @@ import pexpect
 import pytest
 
 from gpupool import Pool
-from tests.cli.test_help import walk
+from tests.cli.test_help import ROOT, walk
 from tests.user import snapshot
 
 ODD_TASK = 'it\'s \\$(touch ran) `touch ran` [/b] "*": 实验\nagain'
@@ -46,6 +46,12 @@ def test_tab_completes_a_line(user, host, name):
     assert [server["name"] for server in json.loads((user.home / "status.json").read_text())["servers"]] == ["one"]
     assert json.loads((user.home / "released.json").read_text())["id"] == claim.id
     assert not (user.home / "ran").exists()
+
+
+def test_fish_is_offered_the_commands_and_no_part_of_a_description(user):
+    request = {"_TYPER_COMPLETE_FISH_ACTION": "get-args", "_TYPER_COMPLETE_ARGS": "gpupool "}
+    lines = user.gpupool(env={"_GPUPOOL_COMPLETE": "complete_fish"} | request).stdout.splitlines()
+    assert [line.partition("\t")[0] for line in lines] == list(ROOT.commands)
 
 
 def test_names_come_from_the_memory_with_its_hosts_down(user, host):

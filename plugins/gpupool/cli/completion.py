@@ -31,6 +31,7 @@ def answer_shell() -> None:
     else:
         line = os.environ.get("_TYPER_COMPLETE_ARGS", "")
     finished_word = re.match(r"\S+\s+(\S+)\s", line)
+    os.environ["COLUMNS"] = "1000"  # Typer wraps descriptions, and fish would offer each further line as a word.
     completion_init()
     app_for(finished_word and finished_word[1])(prog_name="gpupool", complete_var=COMPLETION_REQUEST)
 
