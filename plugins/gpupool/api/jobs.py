@@ -77,7 +77,8 @@ class JobMethods(Methods):
 
         Raises `Held` if no server is enabled or the request id is someone else's.
         """
-        fields = given(locals()) | {"after": list(map(id_of, after)), "claim": claim and id_of(claim)}
+        fields = given(locals())
+        fields |= {"after": list(map(id_of, after)), "claim": claim and id_of(claim)}
 
         from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.request import JobRequest
         from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.submit import submit
