@@ -112,8 +112,16 @@ def test_a_failed_job_fails_its_task_with_the_end_of_its_log(user, host):
         task("workspace", claim="{{ claim.id }}"),
         task("job", claim="{{ claim.id }}", command=["sh", "-c", "echo oh no >&2; exit 3"]) | {"ignore_errors": True},
         {"set_fact": {"report": ["{{ job.failed }}", "{{ job.exit_code }}", "{{ job.stderr }}"]}},
+        {"assert": {"that": "job.error_kind == 'failed'"}},
     ]
     assert user.play(tasks)[0] == [True, 3, "oh no\n"]
+
+
+def test_a_starter_set_with_a_removed_pitfall_is_not_reported_as_a_skipped_task(user):
+    user.json("pitfall", "import", "--starter")
+    user.json("pitfall", "remove", user.json("pitfall", "list")[0]["key"])
+    report = {"set_fact": {"report": ["{{ pitfall_import is skipped }}", "{{ pitfall_import.left_alone }}"]}}
+    assert user.play([task("pitfall_import", starter=True), report], hosts="localhost")[0] == [False, 1]
 
 
 @needs_root

@@ -67,4 +67,4 @@ class ActionModule(PoolAction):
 
 
 def _failure(reasons: list[str]) -> Result:
-    return {"failed": True, "msg": "; ".join(reasons[:10])} if reasons else {}
+    return {"failed": True, "msg": "; ".join(reasons[:10]), "error_kind": "failed"} if reasons else {}

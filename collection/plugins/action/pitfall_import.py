@@ -35,4 +35,6 @@ class ActionModule(PoolAction):
             result = import_pitfalls(context, self.controller_path(args["src"]), args["format"], args["unverified"])
         shown = result.changes[:_MOST_IN_DIFF]
         before, after = rows_of(old for old, __ in shown if old), rows_of(new for __, new in shown)
-        return fields_of(result) | diff(render(before, "yaml") if before else "", render(after, "yaml"))
+        counts = fields_of(result)
+        counts["left_alone"] = counts.pop("skipped")  # Ansible would report the task as skipped.
+        return counts | diff(render(before, "yaml") if before else "", render(after, "yaml"))

@@ -41,6 +41,11 @@ EXAMPLES = """
   gpupool.core.pitfall_import:
     src: pitfalls.yml
   run_once: true
+
+- name: Add the starter set
+  gpupool.core.pitfall_import:
+    starter: true
+  run_once: true
 """
 
 RETURN = """
@@ -56,16 +61,18 @@ unchanged:
   description: How many were already on record as they are.
   type: int
   returned: success
-skipped:
-  description: How many of the starter set were edited or removed on this pool.
-  type: int
-  returned: success
 masked:
   description: The rows in which a secret was masked.
   type: list
+  elements: str
   returned: success
 ignored_fields:
   description: The file's fields that pitfalls do not have.
   type: list
+  elements: str
+  returned: success
+left_alone:
+  description: How many of the starter set were edited or removed on this pool.
+  type: int
   returned: success
 """

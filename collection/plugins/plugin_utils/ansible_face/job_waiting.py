@@ -56,7 +56,8 @@ def awaited(context: Context, job: Run, args: Arguments, show: OnLog | None, is_
         view.warnings = [*view.warnings, f"its log cannot be read: {error}"]
     result = described(view) | {stream: data.decode(errors="replace") for stream, data in tails.items()}
     if view.state in _NO_SUCCESS and not args["allow_failure"]:
-        result |= {"failed": True, "msg": "\n".join([view.headline(), *(hit.advice() for hit in view.suggestions)])}
+        advice = [hit.advice() for hit in view.suggestions]
+        result |= {"failed": True, "msg": "\n".join([view.headline(), *advice]), "error_kind": PoolError.kind}
     return result
 
 
@@ -71,5 +72,5 @@ def _started(context: Context, job: Run, on_wait: Callable[[str], None], give_up
         time.sleep(PAUSE_SECONDS)
     result = described(view) | {"changed": job.is_queued}
     if view.state in _NO_SUCCESS and view.started_at is None:
-        result |= {"failed": True, "msg": view.headline()}
+        result |= {"failed": True, "msg": view.headline(), "error_kind": PoolError.kind}
     return result
