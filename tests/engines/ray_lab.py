@@ -11,14 +11,18 @@ RAY_PYTHON = RAY_ENVIRONMENT / "bin" / "python"
 SMALL = {"cpus": 1, "object_store": "100MiB"}
 
 
-def claimed_hosts(lab, user):
-    """`head` and `worker`, whose Python has Ray. Returns their claims, of one GPU each; a teammate has the first."""
+def ray_host(lab, name):
     if not (RAY_ENVIRONMENT / "installed").exists():
         pytest.skip("needs the Ray that scripts/install-ray installs")
+    # Ray's folders are never removed, so they go where the lab's end takes them along.
+    return lab.host(name, gpus=3, python=RAY_PYTHON, env={"RAY_TMPDIR": lab.folder})
+
+
+def claimed_hosts(lab, user):
+    """`head` and `worker`, whose Python has Ray. Returns their claims, of one GPU each; a teammate has the first."""
     claims = {}
     for name in ("head", "worker"):
-        # Ray's folders are never removed, so they go where the lab's end takes them along.
-        user.enrol(lab.host(name, gpus=3, python=RAY_PYTHON, env={"RAY_TMPDIR": lab.folder}))
+        user.enrol(ray_host(lab, name))
         user.json("claim", name, "--task", "other work", "--agent", "bob")
         claims[name] = user.json("claim", name, "--task", "ray")
     return claims

@@ -13,7 +13,9 @@ options:
         the one in the user's data folder.
     type: str
   agent:
-    description: Who acts. The default is the variable C(gpupool_agent), then E(GPUPOOL_AGENT), then C(user@host).
+    description:
+      - Who acts. The default is the variable C(gpupool_agent), then whoever launched the job in AWX or Semaphore, then
+        E(GPUPOOL_AGENT), then C(user@host).
     type: str
 attributes:
   check_mode:

@@ -34,7 +34,7 @@ EXAMPLES = """
 - name: Train, and explain a failure
   block:
     - name: Train
-      ansible.builtin.command: python train.py
+      ansible.builtin.command: python3 bert/train.py
   rescue:
     - name: Show the fix
       ansible.builtin.debug:

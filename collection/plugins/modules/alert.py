@@ -91,4 +91,8 @@ rule:
   description: As in M(gpupool.core.alert_info); null once it is absent.
   type: dict
   returned: success
+name:
+  description: The rule's name.
+  type: str
+  returned: success
 """

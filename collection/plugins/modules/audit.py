@@ -44,4 +44,8 @@ unreadable:
   description: For each other source, why not.
   type: dict
   returned: success
+server:
+  description: The server that was read.
+  type: str
+  returned: success
 """

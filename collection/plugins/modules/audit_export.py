@@ -45,4 +45,8 @@ lines:
   description: How many audit lines it holds.
   type: int
   returned: success
+format:
+  description: V(csv) or V(jsonl).
+  type: str
+  returned: success
 """

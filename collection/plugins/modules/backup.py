@@ -107,4 +107,140 @@ backups:
   type: list
   elements: dict
   returned: for a whole server, and with V(indexed)
+server:
+  description: The server that the work is from.
+  type: str
+  returned: after saving or restoring
+files:
+  description: How many files it holds.
+  type: int
+  returned: after saving or verifying one backup
+workspace:
+  description: The folder that was saved.
+  type: str
+  returned: after saving one backup
+run_id:
+  description: The run that it belongs to, or null.
+  type: str
+  returned: after saving one backup
+dataset:
+  description: The dataset that it holds, or null for a workspace.
+  type: dict
+  returned: after saving one backup
+summary:
+  description: What it holds, as the index has it.
+  type: str
+  returned: after saving one backup
+purpose:
+  description: What the work was for.
+  type: str
+  returned: after saving one backup
+size_bytes:
+  description: The size of its files.
+  type: int
+  returned: after saving one backup
+content_sha256:
+  description: A hash of every file's name and content.
+  type: str
+  returned: after saving one backup
+unfinished:
+  description: The first few files that were being written.
+  type: list
+  elements: str
+  returned: after saving one backup
+missing:
+  description: The first few files of which it has nothing.
+  type: list
+  elements: str
+  returned: after saving one backup
+storage:
+  description: V(rclone), V(mount), V(peer) or V(controller).
+  type: str
+  returned: after saving one backup
+target:
+  description: The target or server that stores it, or V(controller).
+  type: str
+  returned: after saving one backup
+holder_id:
+  description: The id of the peer that stores it, or null.
+  type: str
+  returned: after saving one backup
+connect:
+  description: How to reach the place that stores it.
+  type: str
+  returned: after saving one backup
+series:
+  description: For an automatic copy its series, of which only the newest are kept; else null.
+  type: str
+  returned: after saving one backup
+server_id:
+  description: The id of RV(server).
+  type: str
+  returned: after saving one backup
+agent:
+  description: Who made it.
+  type: str
+  returned: after saving one backup
+controller:
+  description: The controller that made it.
+  type: str
+  returned: after saving one backup
+created_at:
+  description: When it was made.
+  type: str
+  returned: after saving one backup
+sent_bytes:
+  description: How much was transferred.
+  type: int
+  returned: after saving one backup
+seconds:
+  description: How long that took.
+  type: float
+  returned: after saving one backup
+evacuation:
+  description: What else was saved because the server is in its last hour, with its C(backups); else null.
+  type: dict
+  returned: after saving one backup
+left_out:
+  description: >-
+    For one backup, the first few files that were too big to count as configuration. For a whole server, the datasets
+    that can be downloaded again and had only the controller to go to.
+  type: list
+  elements: str
+  returned: after saving
+failures:
+  description: What could not be saved. The task fails if there is any.
+  type: list
+  elements: str
+  returned: after saving a whole server
+intact:
+  description: Whether every file matches the manifest.
+  type: bool
+  returned: when O(state=verified)
+damaged:
+  description: The files that do not.
+  type: list
+  elements: str
+  returned: when O(state=verified)
+to:
+  description: The folder that it was restored to.
+  type: str
+  returned: when O(state=restored)
+to_server:
+  description: The server of that folder, or null for the controller.
+  type: str
+  returned: when O(state=restored)
+restored:
+  description: The files that were copied.
+  type: list
+  elements: str
+  returned: when O(state=restored)
+via:
+  description: The way that they took.
+  type: str
+  returned: when O(state=restored)
+found:
+  description: How many manifests were found.
+  type: int
+  returned: when O(state=indexed)
 """

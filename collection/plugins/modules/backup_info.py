@@ -25,11 +25,34 @@ EXAMPLES = """
 
 RETURN = """
 backups:
-  description: The backups, oldest first.
+  description: The backups, oldest first, each with the fields that M(gpupool.core.backup) returns for one.
   type: list
+  elements: dict
   returned: success
+  contains:
+    id:
+      description: The backup's id.
+      type: str
+    server:
+      description: The server that the work is from.
+      type: str
+    run_id:
+      description: Its run, or null.
+      type: str
+    scope:
+      description: V(outputs) or V(evacuation).
+      type: str
+    status:
+      description: V(complete), V(partial), or V(lost) once the peer that stored it is gone.
+      type: str
+    target:
+      description: What stores it.
+      type: str
+    location:
+      description: Its folder there.
+      type: str
 targets:
-  description: The places that have been named for backups.
+  description: The places that have been named for backups, as M(gpupool.core.backup_target) returns them.
   type: list
   elements: dict
   returned: success

@@ -54,9 +54,33 @@ RETURN = """
 storage:
   description: V(rclone), V(mount), V(peer) or V(controller).
   type: str
-  returned: when present
+  returned: when O(state=present)
 location:
   description: Its folder.
   type: str
-  returned: when present
+  returned: when O(state=present)
+id:
+  description: The target's id.
+  type: str
+  returned: when O(state=present)
+name:
+  description: The target's name.
+  type: str
+  returned: when O(state=present)
+peer:
+  description: The server that stores its backups, or null.
+  type: str
+  returned: when O(state=present)
+peer_id:
+  description: That server's id, or null.
+  type: str
+  returned: when O(state=present)
+is_default:
+  description: Whether backups of outputs go there.
+  type: bool
+  returned: when O(state=present)
+lend_config:
+  description: Whether hosts are handed the controller's credentials for it.
+  type: bool
+  returned: when O(state=present)
 """

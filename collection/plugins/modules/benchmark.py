@@ -69,4 +69,13 @@ failures:
   description: By UUID, why a card was not measured.
   type: dict
   returned: when measuring began
+server:
+  description: The server that was measured.
+  type: str
+  returned: success
+gpus:
+  description: The UUIDs of the cards that were to be measured.
+  type: list
+  elements: str
+  returned: success
 """

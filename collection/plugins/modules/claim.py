@@ -120,15 +120,16 @@ RETURN = """
 id:
   description: The id of the claim or reservation.
   type: str
-  returned: success
+  returned: unless it was already absent
 server:
   description: The server it is on.
   type: str
-  returned: success
+  returned: unless it was already absent
 gpus:
   description: The UUIDs of its GPUs.
   type: list
-  returned: success
+  elements: str
+  returned: unless it was already absent
 task_remaining_minutes:
   description: Minutes left, or null for no limit.
   type: int
@@ -160,5 +161,60 @@ rejections:
 pitfalls:
   description: What is known to go wrong on that server.
   type: list
+  elements: dict
+  returned: for a claim, when O(state=present)
+agent:
+  description: Who holds it.
+  type: str
+  returned: unless it was already absent
+task:
+  description: What the GPUs are for.
+  type: str
+  returned: unless it was already absent
+whole:
+  description: Whether it holds the whole server.
+  type: bool
+  returned: unless it was already absent
+expires_at:
+  description: When its countdown runs out, or null.
+  type: str
+  returned: for a claim
+server_remaining_minutes:
+  description: Minutes until the machine is reclaimed, or null for no limit.
+  type: int
+  returned: for a claim
+workspace:
+  description: The path of its workspace, or null.
+  type: str
+  returned: for a claim
+run_id:
+  description: The run that it is for, or null.
+  type: str
+  returned: for a claim
+external:
+  description: Whether it was made in another memory, and is known from the host alone.
+  type: bool
+  returned: for a claim
+missing_gpus:
+  description: Those of RV(gpus) that the server no longer has.
+  type: list
+  elements: str
+  returned: for a claim
+gpu_indexes:
+  description: The indexes of its GPUs, in the order of RV(gpus).
+  type: list
+  elements: int
+  returned: for a claim, when O(state=present)
+variables:
+  description: The environment that keeps a program to its GPUs, such as C(CUDA_VISIBLE_DEVICES).
+  type: dict
+  returned: for a claim, when O(state=present)
+ssh_command:
+  description: The command that logs in to the server.
+  type: str
+  returned: for a claim, when O(state=present)
+stop_when_overdue:
+  description: Whether a tick may stop its job once the countdown has run out.
+  type: bool
   returned: for a claim, when O(state=present)
 """

@@ -90,11 +90,57 @@ files:
 datasets:
   description: Each with C(name), C(state) (C(ok), C(missing), C(changed) or C(unreachable)) and C(detail).
   type: list
+  elements: dict
   returned: with state=verified
 found:
   description: >-
     Each with C(name), C(path), C(source), C(state) (C(known), C(registered), C(incomplete) or C(refused)) and
     C(detail).
   type: list
+  elements: dict
+  returned: with state=scanned
+kind:
+  description: V(dataset) or V(model).
+  type: str
+  returned: with state=present
+source:
+  description: Where it can be downloaded again, or null.
+  type: str
+  returned: with state=present
+sha256:
+  description: The hash of its one file, where that is known.
+  type: str
+  returned: with state=present
+listing_sha256:
+  description: A hash of its list of files, by which a change is noticed.
+  type: str
+  returned: with state=present
+content_sha256:
+  description: A hash of every file's name and content, once they have been hashed.
+  type: str
+  returned: with state=present
+verified_at:
+  description: When it was last verified, or null.
+  type: str
+  returned: with state=present
+difference:
+  description: How it was last found to differ from its record, or null.
+  type: str
+  returned: with state=present
+withdrawn_source:
+  description: The source that it lost when its content changed, or null.
+  type: str
+  returned: with state=present
+id:
+  description: The record's id.
+  type: str
+  returned: with state=present
+server_id:
+  description: The id of its server.
+  type: str
+  returned: with state=present
+errors:
+  description: By server, why it could not be scanned.
+  type: dict
   returned: with state=scanned
 """

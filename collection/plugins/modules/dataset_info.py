@@ -36,16 +36,19 @@ EXAMPLES = """
 
 RETURN = """
 datasets:
-  description: The registered datasets and models.
+  description: The registered datasets and models, as M(gpupool.core.dataset) returns one.
   type: list
+  elements: dict
   returned: success
 missing:
   description: Those that were not there when last verified.
   type: list
+  elements: dict
   returned: success
 found:
   description: Each with C(name), C(path), C(source), C(state) (C(known), C(new), C(incomplete) or C(refused)).
   type: list
+  elements: dict
   returned: with scan
 errors:
   description: For each server that could not be scanned, the reason.

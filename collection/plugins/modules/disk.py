@@ -87,4 +87,64 @@ was:
   description: C(mounted), C(dead) or C(gone) for a mount that was recorded already, else null.
   type: str
   returned: when O(state=present)
+server:
+  description: The server that borrows.
+  type: str
+  returned: success
+method:
+  description: V(sshfs) or V(nfs).
+  type: str
+  returned: when O(state=present)
+read_only:
+  description: Whether the peer refuses writes.
+  type: bool
+  returned: when O(state=present)
+address:
+  description: Where the server dials the peer, or null if that is where the controller does.
+  type: str
+  returned: when O(state=present)
+mount_point:
+  description: RV(path), with its links followed.
+  type: str
+  returned: when O(state=present)
+asked_folder:
+  description: RV(folder), before its links were followed.
+  type: str
+  returned: when O(state=present)
+source:
+  description: Its name in the server's mount table.
+  type: str
+  returned: when O(state=present)
+account:
+  description: The account that has mounted it.
+  type: str
+  returned: when O(state=present)
+peer_account:
+  description: The account that lends it.
+  type: str
+  returned: when O(state=present)
+agent:
+  description: Who asked for it.
+  type: str
+  returned: when O(state=present)
+created_at:
+  description: When it was recorded.
+  type: str
+  returned: when O(state=present)
+id:
+  description: The mount's id.
+  type: str
+  returned: when O(state=present)
+server_id:
+  description: The borrower's id.
+  type: str
+  returned: when O(state=present)
+peer_id:
+  description: The lender's id.
+  type: str
+  returned: when O(state=present)
+mount:
+  description: The record that was removed, with the fields above; null if there was none.
+  type: dict
+  returned: when O(state=absent)
 """

@@ -35,13 +35,23 @@ RETURN = """
 mounts:
   description: The mounts, each with C(holders) and a C(state) of C(mounted), C(dead), C(gone) or C(unknown).
   type: list
+  elements: dict
   returned: success
 peers:
   description: The peers that qualify, best first, with C(name), C(free_bytes) and C(server_remaining_minutes).
   type: list
+  elements: dict
   returned: with O(find)
 rejected:
   description: By name, the reason against each other server.
   type: dict
+  returned: with O(find)
+server:
+  description: The borrower.
+  type: str
+  returned: with O(find)
+needed_bytes:
+  description: The room that was asked for.
+  type: int
   returned: with O(find)
 """

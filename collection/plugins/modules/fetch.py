@@ -95,4 +95,20 @@ sha256:
   description: The hash of its file, if it has only one.
   type: str
   returned: success
+kind:
+  description: V(dataset) or V(model).
+  type: str
+  returned: success
+source:
+  description: Where it can be downloaded again, or null.
+  type: str
+  returned: success
+files:
+  description: How many files it has.
+  type: int
+  returned: success
+engine:
+  description: What downloaded it, such as V(built-in).
+  type: str
+  returned: success
 """

@@ -277,7 +277,7 @@ EXAMPLES = """
 
 RETURN = """
 id:
-  description: The request id. A submitted job has every field of C(gpupool job show --json).
+  description: The request id.
   type: str
   returned: success
 state:
@@ -305,12 +305,138 @@ stderr:
   type: str
   returned: after waiting
 suggestions:
-  description: Pitfalls and notes that match the log of a failed job.
+  description: Pitfalls and notes that match the log of a failed job, like the hits of M(gpupool.core.search_info).
   type: list
+  elements: dict
   returned: success
 limits:
   description: Each limit on RAM, CPU or GPUs, with its C(resource), C(limit), C(enforced), C(mode), C(by) and C(why).
   type: list
   elements: dict
-  returned: for a job that was submitted
+  returned: for a submitted job
+request_id:
+  description: The same as RV(id).
+  type: str
+  returned: success
+cause:
+  description: V(out_of_memory), V(time_limit), V(set_up) or V(dependency) where one of these ended it; else null.
+  type: str
+  returned: success
+name:
+  description: The job's name.
+  type: str
+  returned: success
+agent:
+  description: Whose job it is.
+  type: str
+  returned: success
+command:
+  description: The words that it runs.
+  type: list
+  elements: str
+  returned: success
+server:
+  description: Where it runs, or null until that is settled.
+  type: str
+  returned: success
+claim_id:
+  description: The claim that holds its GPUs.
+  type: str
+  returned: success
+gpus:
+  description: Their UUIDs.
+  type: list
+  elements: str
+  returned: success
+workspace:
+  description: The job's workspace on the host.
+  type: str
+  returned: success
+pid:
+  description: Its process there.
+  type: int
+  returned: success
+installed:
+  description: The packages that were installed for it.
+  type: list
+  elements: str
+  returned: success
+started_at:
+  description: When it started, or null.
+  type: str
+  returned: success
+ended_at:
+  description: When it ended, or null.
+  type: str
+  returned: success
+backup:
+  description: The copy of its output, with the C(id) and C(location) of M(gpupool.core.backup); null until it is saved.
+  type: dict
+  returned: success
+backup_id:
+  description: The id of RV(backup).
+  type: str
+  returned: for a submitted job
+submitted_at:
+  description: When it was submitted.
+  type: str
+  returned: for a submitted job
+queue:
+  description: Its queue.
+  type: str
+  returned: for a submitted job
+priority:
+  description: Its priority there.
+  type: int
+  returned: for a submitted job
+held:
+  description: Whether it is kept waiting.
+  type: bool
+  returned: for a submitted job
+after:
+  description: The jobs that must succeed first.
+  type: list
+  elements: str
+  returned: for a submitted job
+position:
+  description: Its place among all waiting jobs, from 1; null once it has left the queue.
+  type: int
+  returned: for a submitted job
+engine:
+  description: V(plain), V(ray) or V(slurm).
+  type: str
+  returned: for a submitted job
+engine_id:
+  description: Its id in Ray or Slurm.
+  type: str
+  returned: for a submitted job
+cluster:
+  description: Its Ray cluster, or null.
+  type: str
+  returned: for a submitted job
+cwd:
+  description: Where it starts, if not in the workspace's C(src).
+  type: str
+  returned: for a submitted job
+local_workspace:
+  description: Its workspace as the controller sees it, if that is under a shared path.
+  type: str
+  returned: for a submitted job
+variables:
+  description: The names of the variables that it was given.
+  type: list
+  elements: str
+  returned: for a submitted job
+time_limit_seconds:
+  description: How long it may run, or null.
+  type: float
+  returned: for a submitted job
+versions:
+  description: The versions of Python, torch, CUDA and the driver.
+  type: dict
+  returned: for a job that was started at once
+is_unprotected:
+  description: Whether its server expires with nothing in place to save the work.
+  type: bool
+  returned: for a job that was started at once
 """

@@ -65,9 +65,28 @@ EXAMPLES = """
 
 RETURN = """
 job:
-  description: The job, as in C(gpupool job show --json).
+  description: The job, with the fields that M(gpupool.core.job) returns for a submitted one.
   type: dict
   returned: with request_id
+  contains:
+    id:
+      description: Its request id.
+      type: str
+    state:
+      description: V(pending), V(running), V(succeeded), V(failed), V(cancelled), V(lost) or V(unknown).
+      type: str
+    exit_code:
+      description: Null until it has ended.
+      type: int
+    reason:
+      description: Why it waits, or why it ended as it did.
+      type: str
+    server:
+      description: Where it runs.
+      type: str
+    workspace:
+      description: Its workspace there.
+      type: str
 summary:
   description: Its state in a sentence.
   type: str

@@ -76,4 +76,33 @@ changes:
   type: list
   elements: str
   returned: success
+server:
+  description: The server's name.
+  type: str
+  returned: success
+has_consented:
+  description: Whether it has a valid consent file.
+  type: bool
+  returned: success
+consent_problem:
+  description: What is wrong with that file, or null.
+  type: str
+  returned: success
+owner:
+  description: The owner that the file names.
+  type: str
+  returned: success
+contact:
+  description: How to reach them.
+  type: str
+  returned: success
+files:
+  description: The files that the lockdown keeps on the host.
+  type: list
+  elements: str
+  returned: success
+error:
+  description: Always null here; M(gpupool.core.lockdown_info) has it for a server that did not answer.
+  type: str
+  returned: success
 """

@@ -83,4 +83,33 @@ conflicts:
   type: list
   elements: dict
   returned: for V(merged)
+memory:
+  description: Where the memory is.
+  type: str
+  returned: success
+file:
+  description: The snapshot's full path.
+  type: str
+  returned: for V(saved) and V(restored)
+before:
+  description: The number of records of each kind in what was replaced.
+  type: dict
+  returned: for V(saved) and V(restored)
+source:
+  description: What was merged in.
+  type: str
+  returned: for V(merged)
+left_out:
+  description: The records that had been removed here, and were not brought back.
+  type: list
+  elements: dict
+  returned: for V(merged)
+servers:
+  description: For each server's name there, its name here.
+  type: dict
+  returned: for V(merged)
+finished:
+  description: How many finished claims and runs were copied to the logs.
+  type: int
+  returned: for V(merged)
 """

@@ -49,5 +49,10 @@ RETURN = """
 mirrors:
   description: The mirrors that have this name afterwards, one of each kind.
   type: list
+  elements: dict
+  returned: success
+name:
+  description: The name that was given.
+  type: str
   returned: success
 """

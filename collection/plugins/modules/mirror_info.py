@@ -27,9 +27,11 @@ RETURN = """
 mirrors:
   description: Each with C(name), C(kind), C(url), C(origin) and C(tag).
   type: list
+  elements: dict
   returned: success
 presets:
   description: The public mirrors that can be added by name.
   type: list
+  elements: dict
   returned: success
 """

@@ -38,7 +38,20 @@ EXAMPLES = """
 
 RETURN = """
 text:
-  description: The note.
+  description: The note, or null once it is removed.
   type: str
+  returned: success
+server:
+  description: The server that it is on.
+  type: str
+  returned: success
+topic:
+  description: What it is about.
+  type: str
+  returned: success
+masked:
+  description: The fields in which a secret was masked.
+  type: list
+  elements: str
   returned: success
 """

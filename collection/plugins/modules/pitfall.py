@@ -86,9 +86,76 @@ key:
 masked:
   description: The fields in which a secret was masked.
   type: list
+  elements: str
   returned: unless it was already absent
 similar:
   description: Pitfalls that a new or reworded one may repeat, each with C(key), C(title), C(reason) and C(score).
   type: list
+  elements: dict
+  returned: unless it was already absent
+title:
+  description: The problem in a line.
+  type: str
+  returned: unless it was already absent
+description:
+  description: What goes wrong, as it is stored.
+  type: str
+  returned: unless it was already absent
+workaround:
+  description: What fixes it, as it is stored.
+  type: str
+  returned: unless it was already absent
+severity:
+  description: V(critical), V(warning) or V(info).
+  type: str
+  returned: unless it was already absent
+server:
+  description: The server that it concerns, or null.
+  type: str
+  returned: unless it was already absent
+provider:
+  description: The provider that it concerns, or null.
+  type: str
+  returned: unless it was already absent
+tags:
+  description: Its tags.
+  type: list
+  elements: str
+  returned: unless it was already absent
+seen_on:
+  description: The driver, CUDA version and GPU that it was seen with, or null.
+  type: dict
+  returned: unless it was already absent
+source:
+  description: Where the fix is from, or null.
+  type: str
+  returned: unless it was already absent
+verified:
+  description: False for one that came from elsewhere, until it has worked on this pool.
+  type: bool
+  returned: unless it was already absent
+votes:
+  description: By agent, whether the workaround worked.
+  type: dict
+  returned: unless it was already absent
+worked:
+  description: How many agents it worked for.
+  type: int
+  returned: unless it was already absent
+did_not_work:
+  description: How many it failed for.
+  type: int
+  returned: unless it was already absent
+author:
+  description: Who recorded it.
+  type: str
+  returned: unless it was already absent
+created_at:
+  description: When it was recorded.
+  type: str
+  returned: unless it was already absent
+updated_at:
+  description: When it was last edited, or null.
+  type: str
   returned: unless it was already absent
 """

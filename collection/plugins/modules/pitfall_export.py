@@ -41,4 +41,8 @@ exported:
   description: How many pitfalls it holds.
   type: int
   returned: success
+format:
+  description: The format that it is in.
+  type: str
+  returned: success
 """

@@ -40,11 +40,17 @@ verdict:
   type: str
   returned: with O(query)
 hits:
-  description: The best fits first.
+  description: The best fits first, as M(gpupool.core.search_info) returns them.
   type: list
+  elements: dict
   returned: with O(query)
 pitfalls:
-  description: The pitfalls.
+  description: The pitfalls, as M(gpupool.core.pitfall) returns one.
   type: list
+  elements: dict
   returned: without O(query)
+doubt:
+  description: Why the verdict is only V(unsure); otherwise null.
+  type: str
+  returned: with O(query)
 """

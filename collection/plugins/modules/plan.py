@@ -74,4 +74,8 @@ tasks:
   type: list
   elements: dict
   returned: success
+time:
+  description: When the plan was made.
+  type: str
+  returned: success
 """

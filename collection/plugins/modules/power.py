@@ -71,4 +71,8 @@ servers:
   type: list
   elements: dict
   returned: unless it was refused
+action:
+  description: V(reboot) or V(shutdown).
+  type: str
+  returned: unless it was refused
 """

@@ -42,4 +42,16 @@ bytes_per_second:
   description: The speed that was measured to the first.
   type: float
   returned: when present, and not in check mode
+name:
+  description: The server's name.
+  type: str
+  returned: success
+protected:
+  description: Whether it will evacuate itself.
+  type: bool
+  returned: success
+expires_at:
+  description: When it is reclaimed.
+  type: str
+  returned: success
 """

@@ -57,17 +57,21 @@ proxy:
 added:
   description: The names of the new proxies.
   type: list
+  elements: str
   returned: with O(src)
 updated:
   description: The names of those that changed.
   type: list
+  elements: str
   returned: with O(src)
 unchanged:
   description: The names of those that were there already.
   type: list
+  elements: str
   returned: with O(src)
 skipped_entries:
   description: The entries that cannot be used, each with C(line), C(name) and C(reason).
   type: list
+  elements: dict
   returned: with O(src)
 """

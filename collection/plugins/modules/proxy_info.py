@@ -34,9 +34,11 @@ RETURN = """
 proxies:
   description: Each with C(name), C(url), C(login), C(controller) and C(usable). No password is returned.
   type: list
+  elements: dict
   returned: success
 reach:
   description: With O(check), each server with the way chosen in C(via), and all that were tried in C(ways).
   type: list
+  elements: dict
   returned: success
 """

@@ -79,14 +79,17 @@ python:
 missing:
   description: The requirements that were not met.
   type: list
+  elements: str
   returned: success
 installed:
   description: What was installed, or would be.
   type: list
+  elements: str
   returned: success
 replaced:
   description: What was replaced, or would be.
   type: list
+  elements: str
   returned: success
 routes:
   description: For C(pypi) and C(conda), the route that packages took, such as C(direct) or C(mirror campus).
@@ -95,5 +98,26 @@ routes:
 versions:
   description: Python, torch, CUDA and driver versions.
   type: dict
+  returned: success
+name:
+  description: V(main) for the login's main Python, V(default) for the user-level environment, or the name given.
+  type: str
+  returned: success
+prefix:
+  description: The environment's folder.
+  type: str
+  returned: success
+bin:
+  description: The folders that come first on a job's PATH.
+  type: list
+  elements: str
+  returned: success
+variables:
+  description: The variables that a job gets for it.
+  type: dict
+  returned: success
+use_lock:
+  description: The file whose lock keeps its packages from being replaced under a job, or null.
+  type: str
   returned: success
 """

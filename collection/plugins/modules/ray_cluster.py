@@ -105,5 +105,6 @@ before:
 started:
   description: The servers on which a node was started.
   type: list
+  elements: str
   returned: success
 """

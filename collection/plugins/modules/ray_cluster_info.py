@@ -31,5 +31,6 @@ clusters:
     - The clusters, each with C(nodes), C(gpus), its unfinished C(jobs) and any C(problem).
     - C(state) is C(up), C(degraded), C(down), C(forming) or C(unknown).
   type: list
+  elements: dict
   returned: success
 """

@@ -61,14 +61,45 @@ total:
   type: dict
   returned: success
 agents:
-  description: >-
-    A row like RV(total) for each agent, with its C(name). Likewise C(servers), C(weeks), C(days), C(agent_weeks) and
-    C(server_weeks), where C(start) is the day or the week's Monday.
+  description: A row like RV(total) for each agent, with its C(name).
   type: list
   elements: dict
   returned: success
 content:
   description: The report as a file's content.
+  type: str
+  returned: success
+servers:
+  description: Such a row for each server.
+  type: list
+  elements: dict
+  returned: success
+weeks:
+  description: Such a row for each week, whose C(start) is its Monday.
+  type: list
+  elements: dict
+  returned: success
+days:
+  description: Such a row for each day, which is its C(start).
+  type: list
+  elements: dict
+  returned: success
+agent_weeks:
+  description: Such a row for each agent and week.
+  type: list
+  elements: dict
+  returned: success
+server_weeks:
+  description: Such a row for each server and week.
+  type: list
+  elements: dict
+  returned: success
+start:
+  description: When the period starts.
+  type: str
+  returned: success
+end:
+  description: When it ends.
   type: str
   returned: success
 """

@@ -87,17 +87,97 @@ RETURN = """
 id:
   description: The request id.
   type: str
-  returned: success
+  returned: when O(state=present)
 launched:
   description: Whether its job has been started.
   type: bool
-  returned: success
+  returned: when O(state=present)
 closed:
   description: Whether it is over and no longer tracked.
   type: bool
-  returned: success
+  returned: when O(state=present)
 server:
   description: Where it runs, once it has been started.
   type: str
-  returned: success
+  returned: when O(state=present)
+request_id:
+  description: The id again, under the name of its option.
+  type: str
+  returned: when O(state=present)
+name:
+  description: The run's name.
+  type: str
+  returned: when O(state=present)
+command:
+  description: Its command, as words.
+  type: list
+  elements: str
+  returned: when O(state=present)
+agent:
+  description: Who opened it.
+  type: str
+  returned: when O(state=present)
+state:
+  description: The state of its job, as in M(gpupool.core.job); V(pending) before the start.
+  type: str
+  returned: when O(state=present)
+exit_code:
+  description: Its job's exit code, or null.
+  type: int
+  returned: when O(state=present)
+reason:
+  description: Why its job ended as it did, or null.
+  type: str
+  returned: when O(state=present)
+cause:
+  description: The kind of that reason, such as V(out_of_memory), or null.
+  type: str
+  returned: when O(state=present)
+claim_id:
+  description: The run's claim, once it has been started.
+  type: str
+  returned: when O(state=present)
+gpus:
+  description: The UUIDs of the GPUs that it got.
+  type: list
+  elements: str
+  returned: when O(state=present)
+workspace:
+  description: The run's workspace, once it has been started.
+  type: str
+  returned: when O(state=present)
+pid:
+  description: Its job's process.
+  type: int
+  returned: when O(state=present)
+installed:
+  description: What was installed for the run.
+  type: list
+  elements: str
+  returned: when O(state=present)
+versions:
+  description: The versions of Python, torch, CUDA and the driver that it ran with.
+  type: dict
+  returned: when O(state=present)
+started_at:
+  description: When its job started.
+  type: str
+  returned: when O(state=present)
+ended_at:
+  description: When its job ended.
+  type: str
+  returned: when O(state=present)
+backup:
+  description: The run's backup, or null.
+  type: dict
+  returned: when O(state=present)
+suggestions:
+  description: What the memory knows about its failure.
+  type: list
+  elements: dict
+  returned: when O(state=present)
+is_unprotected:
+  description: Whether its work would be lost if the server expired unattended.
+  type: bool
+  returned: when O(state=present)
 """

@@ -27,9 +27,33 @@ EXAMPLES = """
 
 RETURN = """
 run:
-  description: The result, as in C(gpupool run --json).
+  description: The result, as in C(gpupool run --json). M(gpupool.core.run) describes the other fields.
   type: dict
   returned: success
+  contains:
+    state:
+      description: V(pending), V(running), V(succeeded), V(failed), V(cancelled), V(lost) or V(unknown).
+      type: str
+    exit_code:
+      description: Null until its job has ended.
+      type: int
+    server:
+      description: Where it ran.
+      type: str
+    workspace:
+      description: Its workspace there.
+      type: str
+    installed:
+      description: The packages that were installed for it.
+      type: list
+      elements: str
+    backup:
+      description: Its backup, with C(id) and C(location); or null.
+      type: dict
+    suggestions:
+      description: Pitfalls and notes that match the log of a failure.
+      type: list
+      elements: dict
 summary:
   description: The result in words.
   type: str

@@ -52,11 +52,36 @@ doubt:
   type: str
   returned: success
 hits:
-  description:
-    - The best fits first, each with C(kind), C(key), C(title), C(workaround) and C(score).
-    - C(line) is the line of the query that matched, with secrets masked. C(server) or C(provider) is the scope, and
-      C(verified) is false until an imported workaround has worked on this pool.
+  description: The best fits first.
   type: list
   elements: dict
   returned: success
+  contains:
+    kind:
+      description: V(pitfall), V(note), V(dataset) or V(backup).
+      type: str
+    key:
+      description: The entry's key or id.
+      type: str
+    title:
+      description: The entry in a line.
+      type: str
+    workaround:
+      description: The fix; for a note its text, and for a dataset or backup where it is.
+      type: str
+    score:
+      description: Higher is better.
+      type: float
+    line:
+      description: The line of the query that matched, with secrets masked.
+      type: str
+    server:
+      description: The server that it concerns, or null.
+      type: str
+    provider:
+      description: The provider that it concerns, or null.
+      type: str
+    verified:
+      description: False until an imported workaround has worked on this pool.
+      type: bool
 """

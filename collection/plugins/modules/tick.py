@@ -90,4 +90,13 @@ failures:
   type: list
   elements: dict
   returned: success
+alerts:
+  description: A line for each alert that fired, cleared or was sent.
+  type: list
+  elements: str
+  returned: success
+time:
+  description: When it ran.
+  type: str
+  returned: success
 """

@@ -72,4 +72,25 @@ log:
   description: The path of its log on that machine.
   type: str
   returned: success
+name:
+  description: The name of its cron entry or units, which is made from the memory's.
+  type: str
+  returned: success
+machine:
+  description: The machine that it is on.
+  type: str
+  returned: success
+memory:
+  description: The memory that it ticks.
+  type: str
+  returned: success
+last_run:
+  description: When it last wrote to its log, or null.
+  type: str
+  returned: success
+log_tail:
+  description: The end of that log.
+  type: list
+  elements: str
+  returned: success
 """

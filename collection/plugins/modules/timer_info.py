@@ -51,4 +51,16 @@ log_tail:
   type: list
   elements: str
   returned: success
+name:
+  description: What its cron entry or units are called.
+  type: str
+  returned: success
+machine:
+  description: The machine that was asked.
+  type: str
+  returned: success
+memory:
+  description: The memory that it is for.
+  type: str
+  returned: success
 """

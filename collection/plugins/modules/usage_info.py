@@ -56,4 +56,8 @@ totals:
   description: The number of GPUs in each state, whatever O(user) and O(marked) leave out.
   type: dict
   returned: success
+time:
+  description: When the servers were probed.
+  type: str
+  returned: success
 """

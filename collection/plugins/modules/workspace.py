@@ -81,9 +81,27 @@ links:
 synced:
   description: The first 100 source files that were copied.
   type: list
+  elements: str
   returned: success
 synced_count:
   description: How many source files were copied.
   type: int
+  returned: success
+logs:
+  description: Its folder for logs.
+  type: str
+  returned: success
+server:
+  description: The server that it is on.
+  type: str
+  returned: success
+created:
+  description: The folders and links that were made in it.
+  type: list
+  elements: str
+  returned: success
+resumed_from:
+  description: The backup that filled it, or null.
+  type: str
   returned: success
 """
