@@ -3,7 +3,6 @@ provisioner:
   inventory:
     group_vars:
       all:
-        lab_size: 3
         experiment_name: pinned
         experiment_request_id: once
         experiment_gpus: 2
@@ -14,7 +13,5 @@ ansible:
     args:
       # Without the limit, lab1 would be elected. It applies to every step, so it has to name localhost.
       ansible_playbook: ["--limit=localhost,lab2,lab3"]
-  playbooks:
-    prepare: ../shared/enrol.yml
 scenario:
-  test_sequence: [create, prepare, check, verify verify_untouched.yml, converge, idempotence, verify, destroy]
+  test_sequence: [create, check, verify verify_untouched.yml, converge, idempotence, verify, destroy]

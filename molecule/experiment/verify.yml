@@ -13,8 +13,10 @@
       register: pool
 
     - name: List the workspaces of all hosts
+      vars:
+        homes: "{{ lab.hosts.values() | map(attribute='home') }}"
       ansible.builtin.find:
-        paths: "{{ lab_hosts | map(attribute='home') | map('regex_replace', '$', '/projects') | select('exists') }}"
+        paths: "{{ homes | map('regex_replace', '$', '/projects') | select('exists') }}"
         file_type: directory
       register: workspaces
 

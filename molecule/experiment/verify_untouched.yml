@@ -12,7 +12,5 @@
         that:
           - pool.servers | map(attribute='free_gpus') == [2, 2, 2]
           - pool.servers | map(attribute='runs') == [[], [], []]
-          - not (item.home ~ '/projects') is exists
-      loop: "{{ lab_hosts }}"
-      loop_control:
-        label: "{{ item.name }}"
+          - not (lab.hosts[item].home ~ '/projects') is exists
+      loop: "{{ lab.hosts | list }}"

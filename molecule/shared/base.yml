@@ -17,6 +17,7 @@ ansible:
     GPUPOOL_AGENT: molecule
     GPUPOOL_MEMORY: ${MOLECULE_EPHEMERAL_DIRECTORY}/memory
     GPUPOOL_BACKUPS: ${MOLECULE_EPHEMERAL_DIRECTORY}/backups
+    no_proxy: 127.0.0.1
   playbooks:
     create: ../shared/create.yml
     destroy: ../shared/destroy.yml
@@ -26,4 +27,7 @@ provisioner:
       all:
         scratch: ${MOLECULE_EPHEMERAL_DIRECTORY}
         checkout: ${MOLECULE_PROJECT_DIRECTORY}
-        lab_hosts: "{{ lookup('ansible.builtin.file', scratch ~ '/lab/hosts.json') | from_json }}"
+        # The create step adds `lab` to the inventory: its hosts, and what tests/scenarios set up for the scenario.
+        lab_host: "{{ lab.hosts[inventory_hostname] }}"
+scenario:
+  test_sequence: [create, converge, idempotence, verify, destroy]

@@ -3,8 +3,10 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Start sshd hosts with two simulated GPUs each
+    - name: Start and enrol the scenario's sshd hosts, whose GPUs are simulated
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", -m, tests.lab, up, "{{ scratch }}/lab", "{{ lab_size }}"]
+        argv: ["{{ ansible_playbook_python }}", -m, tests.scenarios.create, "{{ scenario }}", "{{ scratch }}"]
         chdir: "{{ checkout }}"
-        creates: "{{ scratch }}/lab/hosts.json"
+        creates: "{{ scratch }}/inventory/lab.json"
+      vars:
+        scenario: "{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_NAME') }}"

@@ -13,6 +13,7 @@ import gpupool
 from ansible_collections.gpupool.core.plugins.plugin_utils.audit import host_events
 from ansible_collections.gpupool.core.plugins.plugin_utils.audit.logins import Collected, Look, logins_of, unrecorded
 from ansible_collections.gpupool.core.plugins.plugin_utils.timers.tick import tick
+from tests.audit.hosts import host_with_empty_logs, log_in
 from tests.lab import needs_root
 from tests.memory.rows import add_server, save
 from tests.user import eventually, snapshot
@@ -23,21 +24,12 @@ HAS_CGROUP2 = os.path.exists("/proc/self/cgroup") and "0::" in Path("/proc/self/
 
 @pytest.fixture
 def box(lab, user):
-    host = lab.host("box", gpus=0, own_system=True, accounts={"alice": None})
-    # Its /var is an overlay, which starts with whatever logs this machine has.
-    host.run("cd /var/log && rm -rf auth.log* secure* wtmp* journal ../lib/wtmpdb && : >wtmp")
-    user.enrol(host)
-    return host
+    return host_with_empty_logs(lab, user)
 
 
 @pytest.fixture
 def pool(user):
     return gpupool.Pool(user.memory, "ada")
-
-
-def log_in(host):
-    ssh, *rest = host.ssh_command("alice")
-    subprocess.run([ssh, "-tt", *rest, "true"], input=b"", capture_output=True, check=True)
 
 
 def collect(pool):

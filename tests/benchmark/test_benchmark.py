@@ -1,9 +1,7 @@
 import json
 import os
-import shutil
 import subprocess
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -13,31 +11,19 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.published i
 from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.running import BenchmarkRequest, benchmark
 from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import as_program
 from gpupool.demo.simulated_amd import AmdCard, SimulatedAmd
+from tests.benchmark.hosts import A100, SOUND, host_with_cards, site_with_torch
 from tests.power.machines import with_power_limits
 from tests.user import snapshot
-
-A100 = "NVIDIA A100-SXM4-80GB"
-SOUND = [260, 1750]
 
 
 @pytest.fixture
 def site(lab):
-    site = lab.folder / "site"
-    site.mkdir()
-    shutil.copy(Path(__file__).with_name("stand_in_torch.py"), site / "torch.py")
-    return site
+    return site_with_torch(lab)
 
 
 @pytest.fixture
 def box(lab, user, site):
-    """An A100 and an unknown card, whose speeds `box.cards` sets."""
-    host = lab.host("box", gpus=[A100, "NVIDIA Prototype 9"], env={"PYTHONPATH": site})
-    host.cards = lambda *speeds: (site / "cards.json").write_text(
-        json.dumps(dict(zip(host.gpus.uuids, speeds, strict=True)))
-    )
-    host.cards(SOUND, [40, 500])
-    user.enrol(host)
-    return host
+    return host_with_cards(lab, user, site)
 
 
 def test_cards_are_measured_alone_and_judged_by_the_published_figure_and_their_own_past(user, box):

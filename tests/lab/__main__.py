@@ -7,6 +7,7 @@ from pathlib import Path
 from .lab import Lab
 from .processes import end_lab_processes
 from .sshd import Sshd
+from .system import remove_cgroups
 
 
 def up(folder, count, gpus):
@@ -32,6 +33,8 @@ def down(folder):
     for sshd in _daemons(folder):
         sshd.stop()
     end_lab_processes(folder)
+    for system in folder.glob("hosts/*/system"):
+        remove_cgroups(system)
     (folder / "hosts.json").unlink(missing_ok=True)
 
 

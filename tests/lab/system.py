@@ -65,8 +65,7 @@ class OwnSystem:
         for top in OVERLAID:
             (folder / top).mkdir(parents=True)
             (folder / "work" / top).mkdir(parents=True)
-        name = "-".join(["gpupool", *folder.parts[2:]])
-        self.cgroups = {controller: parent / name for controller, parent in own_cgroups().items()}
+        self.cgroups = cgroups_of(folder)
         (folder / "controllers").write_text(" ".join(self.cgroups))
         (folder / "init").write_text(_INIT)
 
@@ -78,16 +77,25 @@ class OwnSystem:
         return ["sh", "-c", _ENTER, "enter", self.folder, *self.cgroups.values(), "--"]
 
     def remove_cgroups(self):
-        deadline = time.monotonic() + 30
-        for cgroup in self.cgroups.values():
-            for folder, _, _ in os.walk(cgroup, topdown=False):
-                while os.path.exists(folder):
-                    try:
-                        os.rmdir(folder)
-                    except OSError as error:  # The kernel is still ending the host's processes.
-                        if error.errno != errno.EBUSY or time.monotonic() > deadline:
-                            raise
-                        time.sleep(0.02)
+        remove_cgroups(self.folder)
+
+
+def cgroups_of(system_folder):
+    name = "-".join(["gpupool", *system_folder.parts[2:]])
+    return {controller: parent / name for controller, parent in own_cgroups().items()}
+
+
+def remove_cgroups(system_folder):
+    deadline = time.monotonic() + 30
+    for cgroup in cgroups_of(system_folder).values():
+        for folder, _, _ in os.walk(cgroup, topdown=False):
+            while os.path.exists(folder):
+                try:
+                    os.rmdir(folder)
+                except OSError as error:  # The kernel is still ending the host's processes.
+                    if error.errno != errno.EBUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
 
 
 def own_cgroups():

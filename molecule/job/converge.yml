@@ -1,9 +1,6 @@
 ---
-- name: Enrol the lab
-  ansible.builtin.import_playbook: ../shared/enrol.yml
-
 - name: Use the roles one by one, on every server
-  hosts: tag_lab
+  hosts: all
   gather_facts: false
   roles:
     - role: gpupool.core.claim
@@ -11,10 +8,10 @@
       claim_duration: 2h
     - role: gpupool.core.workspace
       workspace_name: report
-      workspace_src: "{{ scratch }}/project"
+      workspace_src: "{{ lab.project }}"
     - role: gpupool.core.python_env
-      python_env_src: "{{ scratch }}/project"
-      python_env_requirements: ["{{ scratch }}/project/requirements.txt"]
+      python_env_src: "{{ lab.project }}"
+      python_env_requirements: ["{{ lab.project }}/requirements.txt"]
     - role: gpupool.core.job
       job_command: python report.py
     - role: gpupool.core.backup

@@ -8,7 +8,7 @@
         that: groups.claimed | sort == ['lab1', 'lab2']
 
 - name: Verify each server
-  hosts: tag_lab
+  hosts: all
   gather_facts: false
   tasks:
     - name: List its backups

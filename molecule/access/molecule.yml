@@ -1,0 +1,4 @@
+---
+# sshd itself decides whether the guest gets in.
+scenario:
+  name: access

@@ -1,0 +1,6 @@
+---
+- name: Measure the cards
+  hosts: box
+  gather_facts: false
+  roles:
+    - role: gpupool.core.benchmark

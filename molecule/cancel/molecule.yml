@@ -1,0 +1,4 @@
+---
+# A running job is cancelled, and reported on.
+scenario:
+  name: cancel

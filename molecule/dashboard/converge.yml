@@ -1,0 +1,6 @@
+---
+- name: Start the dashboard
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - role: gpupool.core.dashboard

@@ -1,0 +1,4 @@
+---
+# A folder that is already on the host.
+scenario:
+  name: dataset

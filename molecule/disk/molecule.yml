@@ -1,0 +1,4 @@
+---
+# Real sshfs. The borrower has a mount namespace of its own.
+scenario:
+  name: disk

@@ -1,0 +1,4 @@
+---
+# The kernel's own cgroups, on a host with its own system.
+scenario:
+  name: limits

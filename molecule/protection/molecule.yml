@@ -1,0 +1,4 @@
+---
+# One server expires, and the other does not.
+scenario:
+  name: protection

@@ -1,0 +1,4 @@
+---
+# Real Ray on two hosts, in namespaces with no route out.
+scenario:
+  name: ray

@@ -1,0 +1,4 @@
+---
+# Real ticks on a real host, under a simulated clock.
+scenario:
+  name: report

@@ -1,0 +1,4 @@
+---
+# One server has a busy GPU, and the other is down.
+scenario:
+  name: status

@@ -1,0 +1,4 @@
+---
+# A claim has run out, by the host's real clock.
+scenario:
+  name: tick

@@ -1,0 +1,1 @@
+"""The labs of the Molecule scenarios, and their runner."""
