@@ -140,6 +140,6 @@ def test_an_export_converges_spares_other_files_and_builds(admin):
     assert 'PYCMD="/usr/bin/python3.12"' in recipe.read_text() and "ansible-core>=2.19" in recipe.read_text()
     # The steps of that recipe which need no container.
     install = "cd context/_build && ansible-galaxy collection install --offline -r requirements.yml -p ../../installed"
-    admin.execute("sh", "-c", install)
+    admin.execute("sh", "-c", install, env={"ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"})
     found = admin.execute("ansible-builder", "introspect", "installed").stdout
     assert all(name in found for name in ("pydantic", "tinydb", "openssh-clients", "rsync"))

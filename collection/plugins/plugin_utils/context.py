@@ -38,6 +38,7 @@ class Context:
         timeout: float | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
+        self._timeout = timeout
         self.memory = Memory(memory, lambda: self.timeout)
         self.controller = service.controller() or f"{_account()}@{socket.gethostname()}"
         named = agent or os.environ.get("GPUPOOL_AGENT") or service.name()
@@ -48,7 +49,6 @@ class Context:
         self.carriers: dict[str, Carrier] = {}
         # Set by a face that shows progress.
         self.on_progress: Callable[[str, int | None, int | None], None] | None = None
-        self._timeout = timeout
         self._last_state: Tables | None = None
         self._proxies: tuple[Tables, Path | None] | None = None
 
