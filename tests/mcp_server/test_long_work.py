@@ -1,6 +1,7 @@
 """Runs, jobs, fetches, backups and mounts: work that returns an id."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -9,6 +10,12 @@ import pytest
 from tests.lab.lab import needs_root
 from tests.mcp_server.agent import session
 from tests.user import eventually, snapshot
+
+
+def open_files(process):
+    with suppress(psutil.Error):
+        return [each.path for each in process.open_files()]
+    return []
 
 
 def test_a_run_and_a_queued_job_outlive_the_server(lab, user):
@@ -49,14 +56,15 @@ def test_a_fetch_is_planned_carried_out_and_found_lost(agent, lab, user, web):
     missing = {"target_server_id": "one", "resource_url": f"{web.url}/none?token=sesame123456"}
     failing = agent.call("plan_network_relay", **missing, apply=True, wait_seconds=0)["operation_id"]
     eventually(lambda: agent.call("list_operations")["operations"][0]["state"] == "failed")
-    assert "404" in agent.refusal("failed", "get_operation", operation_id=failing)
+    assert "404" in agent.refusal("bad_input", "get_operation", operation_id=failing)
     assert "sesame" not in "".join(agent.heard) + str(snapshot(user.home / ".local"))
 
     web.state = "stalled"
     stuck = agent.call("plan_network_relay", **missing, apply=True, wait_seconds=0)["operation_id"]
     (log,) = user.home.rglob(f"{stuck}.log")
-    for process in psutil.process_iter(["cmdline", "open_files"]):
-        if str(log) in [each.path for each in process.info["open_files"] or []]:
+    for process in psutil.process_iter(["cmdline"]):
+        is_worker = "gpupool.mcp.worker" in (process.info["cmdline"] or ())
+        if is_worker and str(log) in open_files(process):
             process.kill()
     assert "call plan_network_relay again" in agent.refusal(
         "failed", "get_operation", operation_id=stuck, wait_seconds=50
@@ -75,13 +83,17 @@ def test_a_data_folder_goes_whole_to_the_drive_and_the_last_hour_evacuates(agent
     assert "no drive" in agent.call("plan_server_backup", **asked)["result"]["warnings"][0]
     assert "nothing is saved" in agent.call("plan_server_backup", server_id="one")["result"]["warnings"][0]
     assert "/nowhere" in agent.refusal("failed", "plan_server_backup", server_id="one", remote_data_dir="/nowhere")
-    drive = host.home / "drive"
-    drive.mkdir()
-    user.gpupool("backup", "target", "add", "drive", "--mount", drive)
+    drive = lab.folder / "drive"
+    (user.home / ".config" / "rclone").mkdir(parents=True)
+    (user.home / ".config" / "rclone" / "rclone.conf").write_text("[gdrive]\ntype = local\n")
+    user.gpupool("backup", "target", "add", "drive", "--rclone", f"gdrive:{drive}")
     (saved,) = agent.finish("plan_server_backup", **asked, apply=True)["backups"]
     assert (saved["summary"], saved["purpose"]) == ("cleaning: Removed duplicates", "pretraining; usage: finished")
-    assert Path(saved["location"]).is_relative_to(drive)
-    assert Path(saved["location"], "big.bin").read_bytes() == (host.home / "data" / "big.bin").read_bytes()
+    (host.home / "other" / "data").mkdir(parents=True)
+    (host.home / "other" / "data" / "big.bin").write_text("a folder of the same name")
+    agent.finish("plan_server_backup", **asked | {"remote_data_dir": "other/data"}, apply=True)
+    copy = Path(saved["location"].removeprefix("gdrive:"), "big.bin")
+    assert copy.is_relative_to(drive) and copy.read_bytes() == (host.home / "data" / "big.bin").read_bytes()
 
     agent.call("register_dataset", server_id="one", name="clean", path="data")
     agent.call("update_server", server_id="one", expires="30m")

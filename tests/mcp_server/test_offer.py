@@ -59,7 +59,7 @@ def test_the_printed_config_starts_it_for_an_older_client_with_the_skill_as_inst
     with session(user, {"GPUPOOL_MEMORY": str(user.home / "elsewhere")}, launch, mode="legacy") as agent:
         assert agent.client.instructions == body.strip()
         mentioned = {word for word in body.split("`")[1::2] if word.split("_")[0] in ("get", "plan", "query", "record")}
-        assert mentioned <= agent.tools().keys()
+        assert mentioned - {"plan_"} <= agent.tools().keys()
         agent.call("record_pitfall", title="Slow disk", description="Reads crawl", workaround="Use /scratch")
     assert [each["title"] for each in user.json("pitfall", "list")] == ["Slow disk"]
 

@@ -1,6 +1,7 @@
 """Replies are small, say what they leave out, and hold no secret."""
 
 import base64
+import shlex
 
 from gpupool.mcp.replies import LONGEST_REPLY
 from tests.lab.lab import needs_root
@@ -77,6 +78,17 @@ def test_proxy_logins_and_subscription_tokens_are_never_shown(agent, user, web):
     assert [each["login"] for each in agent.call("list_proxies")["proxies"]] == ["saved", "saved"]
     assert agent.call("remove_proxy", name="office")["changed"] and agent.call("list_proxies")["total"] == 1
     assert "sesame" not in "".join(agent.heard) + str(snapshot(user.memory))
+
+
+def test_a_login_in_a_proxy_command_is_masked(agent, lab, user):
+    host = lab.host("one", gpus=0)
+    dial = user.home / "dial"
+    dial.write_text(f"#!/bin/sh\nexec {shlex.join(host.ssh_command())} -W 127.0.0.1:{host.port}\n")
+    dial.chmod(0o755)
+    ssh = f"{host.connect_string} -o 'ProxyCommand={dial} --proxy-auth kim:sesame'"
+    agent.call("upsert_server", name="one", ssh=ssh, lease_dir=str(host.lease_dir))
+    assert "--proxy-auth kim:***" in agent.call("get_servers")["servers"][0]["jump_command"]
+    assert "sesame" not in "".join(agent.heard)
 
 
 @needs_root

@@ -51,8 +51,8 @@ def serve(settings: Settings) -> None:
 
     async def run() -> None:
         server = build_server(settings)
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (reading, writing):
+            await server.run(reading, writing, server.create_initialization_options())
 
     try:
         anyio.run(run)

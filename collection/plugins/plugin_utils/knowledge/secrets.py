@@ -67,6 +67,7 @@ _IN_CONTEXT = (
     (("login",), r"(?:docker|podman|skopeo|registry) login [^\n;|&]{0,200}?(?<= )-p[ =]*" + _WORD),
     (("mysql",), r"mysql\w{0,8} [^\n;|&]{0,200}?(?<= )-p" + _WORD),
     (("curl",), r"""curl [^\n;|]{0,400}?(?<= )(?:-u|--(?:proxy-)?user)[ =]*["']?[^\s:"']{1,128}:([^\s"'`]+)"""),
+    (("proxy-auth", "proxyauth="), r"""(?:--proxy-auth[ =]+|proxyauth=)["']{0,8}[^\s:"']{1,128}:([^\s"'`,]+)"""),
     (("machine",), r"machine\s{1,16}\S{1,256}\s{1,16}login\s{1,16}\S{1,256}\s{1,16}password[ \t]+(\S+)"),
     # A key of wandb looks like a commit's hash, so only its company gives it away.
     (("wandb",), r"(?i)wandb[^\n]{0,60}?(?:login|key)[^\n]{0,60}?\b((?:local-)?[0-9a-f]{40})\b"),

@@ -1,18 +1,11 @@
 """Every tool. Each translates arguments for the core, and its result for an agent."""
 
-from ..tool import TOOLS
-from . import backups, claims, data, enrolment, jobs, knowledge, logs, polling, proxies, status
+from importlib import import_module
 
-__all__ = [
-    "TOOLS",
-    "backups",
-    "claims",
-    "data",
-    "enrolment",
-    "jobs",
-    "knowledge",
-    "logs",
-    "polling",
-    "proxies",
-    "status",
-]
+from ..tool import TOOLS
+
+__all__ = ["TOOLS"]
+
+# In the order in which their tools are listed.
+for subject in ("status", "enrolment", "claims", "knowledge", "data", "jobs", "logs", "backups", "proxies", "polling"):
+    import_module(f".{subject}", __name__)

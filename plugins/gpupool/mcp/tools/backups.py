@@ -20,6 +20,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.context import Contex
 from ansible_collections.gpupool.core.plugins.plugin_utils.datasets.registry import list_datasets
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Backup, Claim, Run, Server
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import check_text, slug
+from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import find_run
 from ansible_collections.gpupool.core.plugins.plugin_utils.search.ask import search
 from gpupool import PoolError
 
@@ -156,7 +157,7 @@ def _folders(
     """What to save one by one, and how much of each."""
     login = context.login(server)
     workspaces = [] if is_evacuation else context.host(server).call(evacuation.workspaces, login.data_root)
-    chosen = [path for path in workspaces if session and _is_of_session(context, server, path, session)]
+    chosen = _of_session(context, server, workspaces, session) if session else []
     if not (chosen or data_dir):
         chosen = workspaces
         warnings += [f"no workspace belongs to {session!r}, so all are saved"] if session and workspaces else []
@@ -172,12 +173,12 @@ def _folders(
     return folders
 
 
-def _is_of_session(context: Context, server: Server, path: str, session: str) -> bool:
-    state, where = context.state(), {"server_id": server.id, "workspace": path}
-    names = [name for run in state.all(Run, **where) for name in (run.id, run.name)]
-    names += [claim.task for claim in state.all(Claim, **where)]
-    is_named_after = re.fullmatch(rf"{re.escape(slug(session))}(_\d{{8}}_\d{{6}})?", posixpath.basename(path))
-    return bool(is_named_after) or session in names
+def _of_session(context: Context, server: Server, workspaces: list[str], session: str) -> list[str]:
+    state = context.state()
+    records = [find_run(context, session, state), *state.all(Run, name=session), *state.all(Claim, task=session)]
+    recorded = {each.workspace for each in records if each and each.server_id == server.id}
+    named = re.compile(rf"{re.escape(slug(session))}(_\d{{8}}_\d{{6}})?")
+    return [path for path in workspaces if path in recorded or named.fullmatch(posixpath.basename(path))]
 
 
 def _drive(context: Context, warnings: list[str]) -> str | None:

@@ -162,9 +162,9 @@ def submit_job(
     command: Command,
     request_id: Annotated[str, Field(default_factory=lambda: new_id("job"), description=_REPEATED)],
     server_id: Annotated[str | None, Field(description="One is chosen unless given")] = None,
-    claim_id: Annotated[str | None, Field(description="Run in this claim; else in yours on `server_id`")] = None,
+    claim_id: Annotated[str | None, Field(description="Needed where you have several")] = None,
     name: str | None = None,
-    gpus: Annotated[int | None, Field(ge=0, description="For a job that takes its own claim; else one")] = None,
+    gpus: Annotated[int | None, Field(ge=0, description="So many under a claim of the job's own, not in yours")] = None,
     gpu_model: GpuModel | None = None,
     min_gpu_memory_gb: Gigabytes | None = None,
     time_limit_minutes: Annotated[float | None, Field(ge=0, description="It is stopped after this")] = None,
@@ -183,7 +183,7 @@ def submit_job(
         wrap=None if isinstance(command, list) else command,
         request_id=request_id,
         server=server,
-        claim=claim_id or (_own_claim(context, server, gpus) if server else None),
+        claim=claim_id or _own_claim(context, server, gpus),
         name=name,
         gpus=gpus,
         gpu_model=gpu_model,
@@ -226,17 +226,14 @@ def _words(command: str | list[str]) -> list[str]:
     return command_of(command, None) if isinstance(command, list) else command_of((), command)
 
 
-def _own_claim(context: Context, server: str, gpus: int | None) -> str | None:
-    """A job that asked for GPUs beside its agent's whole server would wait for its own agent."""
-    own = [
-        each
-        for each in context.state().all(Claim, server=server, agent=context.agent, state="active")
-        if not each.run_id
-    ]
+def _own_claim(context: Context, server: str | None, gpus: int | None) -> str | None:
+    """A job that took a claim of its own might wait for ever behind its agent's."""
+    held = context.state().all(Claim, agent=context.agent, state="active")
+    own = [each for each in held if not each.run_id and server in (None, each.server)]
     if gpus is not None:
-        if gpus and any(each.whole for each in own):
+        if gpus and server and any(each.whole for each in own):
             raise BadInput(f"you hold all of {server}; leave out `gpus` to run in that claim")
         return None
     if len(own) > 1:
-        raise BadInput(f"you have the claims {', '.join(each.id for each in own)} on {server}; give claim_id")
+        raise BadInput(f"you hold {', '.join(f'{each.id} on {each.server}' for each in own)}; give claim_id")
     return own[0].id if own else None

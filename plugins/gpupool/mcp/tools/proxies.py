@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import tempfile
 from http.client import HTTPException
 from pathlib import Path
@@ -14,7 +15,7 @@ from urllib.request import Request, urlopen
 from pydantic import AliasChoices, Field, SecretStr
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
-from ansible_collections.gpupool.core.plugins.plugin_utils.names import local_path, slug
+from ansible_collections.gpupool.core.plugins.plugin_utils.names import slug
 from ansible_collections.gpupool.core.plugins.plugin_utils.proxies import importing, manage
 from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.lists import LARGEST_FILE
 from gpupool import BadInput, PoolError, Unreachable
@@ -99,7 +100,8 @@ def import_proxy_subscription(
     if sum(map(bool, (url, path, content))) != 1:
         raise BadInput("give one of url, path and content")
     if path:
-        result = importing.import_proxies(context, local_path(path))
+        # Not made absolute, or the core would not know a URL for one, and would quote its token.
+        result = importing.import_proxies(context, Path(os.path.expanduser(path)))
     else:
         data = _download(url, context.timeout) if url else str(content).encode()
         with tempfile.TemporaryDirectory(prefix="gpupool-") as folder:
