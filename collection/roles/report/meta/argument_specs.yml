@@ -46,6 +46,8 @@ argument_specs:
         type: str
         default: "0644"
       report_metrics_dest:
-        description: A .prom file to write the pool's present state to, for Prometheus.
+        description: >-
+          A .prom file to write the pool's present state to, for Prometheus.
+          Each reading has its own time, so every run reports a change.
         type: str
         default: ""
