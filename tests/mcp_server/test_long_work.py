@@ -115,3 +115,15 @@ def test_a_disk_is_shared_only_when_applied(agent, lab):
     needy.run(f"echo lent > {plan['path']}/file")
     assert agent.call("unmount_disk", server_id="needy", path=plan["path"])["changed"]
     assert Path(plan["folder"], "file").read_text() == "lent\n"
+
+
+def test_long_work_uses_the_ssh_memory_and_the_name_that_the_server_was_given(lab, user):
+    host = lab.host("one", gpus=0)
+    (host.home / "data").mkdir()
+    (host.home / "data" / "rows").write_text("1,2\n")
+    bob = user.colleague("bob", host)
+    launch = {"command": "gpupool", "args": ["mcp", "--memory", bob.memory, "--agent", "bot"]}
+    with session(bob, {"GPUPOOL_MEMORY": str(bob.home / "elsewhere")}, launch) as agent:
+        agent.enrol(host)
+        agent.finish("plan_server_backup", server_id="one", remote_data_dir="data", apply=True)
+    assert [each["agent"] for each in user.json("backup", "list")] == ["bot"]
