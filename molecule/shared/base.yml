@@ -1,9 +1,6 @@
 ---
 # What the scenarios share. Run them with `make molecule`.
 prerun: false
-driver:
-  # Molecule prunes its folder, and scripts/run-molecule needs the process ids in here for its last teardown.
-  safe_files: ["${MOLECULE_EPHEMERAL_DIRECTORY}/lab/*"]
 ansible:
   cfg:
     defaults:

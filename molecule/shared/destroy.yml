@@ -1,4 +1,5 @@
 ---
+# For Molecule run by hand. scripts/run-molecule does the same without a playbook.
 - name: End the lab
   hosts: localhost
   gather_facts: false

@@ -34,7 +34,8 @@ def reason_to_skip(scenario):
 
 def run_molecule(scenario, stopping):
     """Returns whether it passed, and its log."""
-    command = ["molecule", "--base-config", BASE, "test", "--scenario-name", scenario]
+    # The lab is ended below, since Molecule would skip its destroy step after a signal.
+    command = ["molecule", "--base-config", BASE, "test", "--destroy=never", "--scenario-name", scenario]
     if scenario == "ray":
         subprocess.run([CHECKOUT / "scripts/install-ray"], check=True)
         command = [*_IN_NAMESPACES, *command]
@@ -46,7 +47,6 @@ def run_molecule(scenario, stopping):
             while process.poll() is None and not stopping.wait(0.1):
                 pass
         finally:
-            # Molecule skips its destroy step after a signal.
             end_lab_processes(folder, _MARKER)
             if scenario != "ray":  # Its lab ends with its namespaces, outside of which the process ids mean nothing.
                 down(folder / "lab")

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.holding import release as release_claim
+from ansible_collections.gpupool.core.plugins.plugin_utils.servers.manage import ensure_server
+from ansible_collections.gpupool.core.plugins.plugin_utils.servers.spec import ServerSpec
 from ansible_collections.gpupool.core.plugins.plugin_utils.timers.tick import tick as run_tick
 from gpupool import Pool
 from tests.alerts.conftest import Webhook, enrolled, heat
@@ -136,9 +138,11 @@ def release(lab, user):
 
 def report(lab, user):
     """One of two GPUs was claimed and busy for half an hour, three days ago by a simulated clock."""
-    host = enrolled(lab, user, "one", hourly_price=4)
     now = datetime.now(UTC).replace(hour=12) - timedelta(days=3)
     context = user.context(clock=lambda: now)
+    host = lab.host("one")
+    spec = ServerSpec(name="one", ssh=host.connect_string, lease_dir=str(host.lease_dir), hourly_price=4)
+    ensure_server(context, spec)
     held = start_work(context, "one", "train")
     host.gpus.occupy(index := host.gpus.uuids.index(held.gpus[0]), 30_000)
     for pause in (0, 15, 15):
