@@ -12,7 +12,7 @@ PREFIX = "gpupool.core."
 
 @dataclass
 class Document:
-    doc: dict
+    parts: list[dict]  # A plugin has one, and a role one for each entry point.
     examples: str
     returns: dict
 
@@ -32,6 +32,6 @@ def documents():
 
 def _document(kind, entry):
     if kind == "role":
-        main = entry.get("entry_points", {}).get("main", {})
-        return Document(main, main.get("examples", ""), {})
-    return Document(entry["doc"], entry["examples"] or "", entry["return"] or {})
+        parts = list(entry["entry_points"].values())
+        return Document(parts, "".join(part.get("examples", "") for part in parts), {})
+    return Document([entry["doc"]], entry["examples"] or "", entry["return"] or {})

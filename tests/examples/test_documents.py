@@ -26,12 +26,13 @@ def test_every_document_is_complete():
 
 def gaps_of(name, document):
     kind, short_name = name.split("/")
-    yield from (f"no {key}" for key in ("short_description", "description") if not document.doc.get(key))
+    for part in document.parts:
+        yield from (f"no {key}" for key in ("short_description", "description") if not part.get(key))
+        yield from gaps_in(part.get("options", {}))
     if PREFIX + short_name not in document.examples:
         yield "no example that uses it"
     if kind in ("module", "lookup", "filter") and not document.returns:
         yield "no RETURN"
-    yield from gaps_in(document.doc.get("options", {}))
     yield from gaps_in(document.returns)
     if kind == "module":
         yield from (f"{key} has no `returned`" for key, entry in document.returns.items() if "returned" not in entry)
