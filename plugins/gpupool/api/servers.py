@@ -103,7 +103,7 @@ class ServerMethods(Methods):
     def remove_server(
         self, name: str, *, backups: Literal["keep", "purge"] | None = None, force: bool = False
     ) -> types.ServerChange:
-        """Forget a server. No file is touched, and its pitfalls and notes stay.
+        """Forget a server, by its name or id. No file is touched, and its pitfalls and notes stay.
 
         Raises `Held` while it has claims or unsaved runs, and `BadInput` if it has backups stored elsewhere and
         `backups` does not say whether they stay in the index. One that is not in the pool raises nothing.

@@ -33,8 +33,7 @@ def _reply(settings: Settings, name: str, arguments: Mapping[str, Any]) -> Docum
     if name not in TOOLS:
         raise BadInput(f"there is no tool {name[:80]!r}{did_you_mean(name, TOOLS)}")
     tool = TOOLS[name]
-    # Models write null for what they mean to leave out.
-    given = {key: value for key, value in arguments.items() if value is not None}
+    given = tool.meant(arguments)
     checked = tool.check(given)
     # Each call has its own, so calls share nothing but the memory.
     context = Context(

@@ -11,6 +11,7 @@ from typing import Any
 from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.secrets import MASK, mask_secrets
 from gpupool import PoolError
 
+from .remedies import for_an_agent
 from .replies import clipped, fitted
 
 Document = dict[str, Any]
@@ -26,7 +27,7 @@ def outcome_of(work: Callable[[], Document]) -> Document:
     try:
         return fitted(_masked(work(), _secrets_in_environment()))
     except PoolError as error:
-        message, kind = str(error), error.kind
+        message, kind = for_an_agent(str(error)), error.kind
     except Exception as error:
         logging.getLogger(__name__).exception("a tool failed")
         message, kind = f"{type(error).__name__}: {error}", PoolError.kind

@@ -15,6 +15,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.context import Contex
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import did_you_mean
 from gpupool import BadInput
 
+from .remedies import for_an_agent
 from .replies import Reply, Work
 
 F = TypeVar("F", bound=Callable[..., Reply])
@@ -83,24 +84,33 @@ class Tool:
         reply: type[BaseModel] = Work[result] if self.is_long else result  # type: ignore[valid-type]
         return reply.model_json_schema(schema_generator=_Untitled)
 
+    def meant(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Models write null or "" for what they mean to leave out, and a blank `expires` would end a countdown."""
+        required = {name for name, field in self._arguments.model_fields.items() if field.is_required()}
+        return {
+            key: value for key, value in arguments.items() if value is not None and (value != "" or key in required)
+        }
+
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Every argument, with its default where it was not given. A refusal quotes no value: it may be a secret."""
         try:
             return dict(self._arguments.model_validate(arguments))
         except ValidationError as error:
             faults = [self._fault(each["loc"], each["type"], each["msg"]) for each in error.errors()]
-            raise BadInput(f"{self.name}: {'; '.join(faults[:_MOST_FAULTS_NAMED])}") from None
+            known = self._arguments.model_fields.keys()
+            offer = [f"it takes {', '.join(known)}"] if arguments.keys() - known else []
+            raise BadInput(f"{self.name}: {'; '.join(faults[:_MOST_FAULTS_NAMED] + offer)}") from None
 
     def call(self, context: Context, checked: Mapping[str, Any]) -> Reply:
         reply = self.function(context, **{name: checked[name] for name in self._own_fields})
-        reply.warnings = list(dict.fromkeys([*reply.warnings, *context.memory.warnings]))
+        reply.warnings = list(map(for_an_agent, dict.fromkeys([*reply.warnings, *context.memory.warnings])))
         return reply
 
     def _fault(self, place: tuple[int | str, ...], kind: str, message: str) -> str:
         name, known = ".".join(map(str, place))[:80], self._arguments.model_fields
         if kind != "extra_forbidden" or len(place) > 1:
             return f"{name}: {message}"
-        return f"there is no argument {name!r}{did_you_mean(name, known) or '; it takes ' + ', '.join(known)}"
+        return f"there is no argument {name!r}{did_you_mean(name, known)}"
 
     @cached_property
     def _own_fields(self) -> dict[str, Any]:

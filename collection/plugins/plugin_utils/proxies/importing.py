@@ -13,7 +13,7 @@ from ...module_utils.errors import BadInput
 from ..context import Context
 from ..names import printable, slug
 from .addresses import Address
-from .lists import read_list
+from .lists import read_file, read_list
 from .manage import MOST_PROXIES, Editor, ProxyChange, edit_proxies
 from .records import Proxy
 from .ways import DIRECT
@@ -37,8 +37,13 @@ class ProxyImport(BaseModel):
 
 def import_proxies(context: Context, path: Path) -> ProxyImport:
     """Importing a file of the same name again updates its proxies. Those from elsewhere are never replaced."""
-    entries, clash_url = read_list(path)
-    source = _shown(path.name)
+    return import_list(context, read_file(path), path.name, str(path))
+
+
+def import_list(context: Context, data: bytes, list_name: str, what: str) -> ProxyImport:
+    """By `list_name` a later import knows which proxies it may update. Messages call the list `what`."""
+    entries, clash_url = read_list(data, what)
+    source = _shown(list_name)
     usable: dict[Address, str] = {}
     skipped = []
     for entry in entries:
@@ -48,7 +53,7 @@ def import_proxies(context: Context, path: Path) -> ProxyImport:
             reason = entry.address if isinstance(entry.address, str) else "it repeats an earlier entry"
             skipped.append(Skipped(line=entry.line, name=_shown(entry.name), reason=reason))
     if len(usable) > MOST_PROXIES:
-        raise BadInput(f"{path} has {len(usable):,} proxies, and a pool holds up to {MOST_PROXIES:,}")
+        raise BadInput(f"{what} has {len(usable):,} proxies, and a pool holds up to {MOST_PROXIES:,}")
 
     def edit(editor: Editor) -> None:
         names: dict[str, Iterator[str]] = {}
@@ -66,7 +71,7 @@ def import_proxies(context: Context, path: Path) -> ProxyImport:
     outcomes = defaultdict(list)
     for change in changes:
         outcomes["unchanged" if not change.changed else "updated" if change.before else "added"].append(change.name)
-    warnings = [] if usable else [f"{path} has no SOCKS5 or HTTP proxy that can be used"]
+    warnings = [] if usable else [f"{what} has no SOCKS5 or HTTP proxy that can be used"]
     if clash_url and (skipped or not usable):
         warnings.append(f"while Clash runs here with this file, it can carry SSH: gpupool proxy add clash {clash_url}")
     return ProxyImport(

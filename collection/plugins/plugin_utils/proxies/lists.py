@@ -27,25 +27,29 @@ class Entry:
     address: Address | str
 
 
-def read_list(path: Path) -> tuple[list[Entry], str | None]:
-    """The entries, and the URL on which Clash itself would listen with this file."""
+def read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
-        if len(data) > LARGEST_FILE:
-            raise BadInput(f"{path} is larger than {LARGEST_FILE >> 20} MiB, the limit for a list of proxies")
-        text = "\n".join(re.split(r"\r\n?|\n", data.decode("utf-8-sig")))
+            return file.read(LARGEST_FILE + 1)
     except OSError as error:
         if re.match(r"\w+:/", str(path)):  # A subscription's address holds its token.
             raise BadInput("give a file, not a URL: download the subscription first") from None
         raise BadInput(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_list(data: bytes, what: str) -> tuple[list[Entry], str | None]:
+    """The entries, and the URL on which Clash itself would listen with this list. Errors call it `what`."""
+    if len(data) > LARGEST_FILE:
+        raise BadInput(f"{what} is larger than {LARGEST_FILE >> 20} MiB, the limit for a list of proxies")
+    try:
+        text = "\n".join(re.split(r"\r\n?|\n", data.decode("utf-8-sig")))
     except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        raise BadInput(f"{what} is not UTF-8 text; save it as UTF-8") from None
     if _CLASH.search(text):
-        return _read_clash(path, text)
+        return _read_clash(what, text)
     text = from_base64(text) or text
     if "://" not in text:
-        raise BadInput(f"{path} is neither a Clash file with `proxies:` nor a list of URIs such as socks5://HOST:PORT")
+        raise BadInput(f"{what} is neither a Clash file with `proxies:` nor a list of URIs such as socks5://HOST:PORT")
     return list(_uri_entries(text)), None
 
 
@@ -66,13 +70,13 @@ class _Nodes(Composer, yaml.CBaseLoader):
         Composer.__init__(self)
 
 
-def _read_clash(path: Path, text: str) -> tuple[list[Entry], str | None]:
+def _read_clash(what: str, text: str) -> tuple[list[Entry], str | None]:
     try:
         document = _Nodes(text).get_single_node()
         top = _fields(document)
         listed = top.get("proxies") or top.get("Proxy")
         if listed and (isinstance(listed, yaml.MappingNode) or _text(listed)):
-            raise BadInput(f"{path}, line {_line(listed)}: `proxies` must be a list")
+            raise BadInput(f"{what}, line {_line(listed)}: `proxies` must be a list")
         entries = [_clash_entry(node) for node in listed.value] if isinstance(listed, yaml.SequenceNode) else []
         reason = "a provider is not followed; import the file that Clash saved for it"
         entries += [Entry(_line(node), name, reason) for name, node in _fields(top.get("proxy-providers")).items()]
@@ -80,11 +84,11 @@ def _read_clash(path: Path, text: str) -> tuple[list[Entry], str | None]:
         # The parser's own words may quote a password.
         mark = getattr(error, "problem_mark", None)
         raise BadInput(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: this is not one YAML document. "
+            f"{what}{f', line {mark.line + 1}' if mark else ''}: this is not one YAML document. "
             "Indent with plain spaces, and quote values that start with a sign"
         ) from None
     except RecursionError:
-        raise BadInput(f"{path} is nested too deeply for a Clash file") from None
+        raise BadInput(f"{what} is nested too deeply for a Clash file") from None
     finally:
         _fields.cache_clear()
     ports = (("mixed-port", "socks5"), ("socks-port", "socks5"), ("port", "http"))

@@ -136,7 +136,9 @@ def remove_server(
 
     Where copies survive it, `backups` must say whether their index is purged or kept; `force` does not choose.
     """
-    index = context.knowledge().all(Backup)
+    state, index = context.state(), context.knowledge().all(Backup)
+    if leaving := state.first(Server, name=name) or state.first(Server, id=name):
+        name = leaving.name
 
     def edit(transaction: Transaction) -> ServerChange:
         server = transaction.first(Server, name=name)
@@ -177,7 +179,6 @@ def remove_server(
         transaction.delete(server, "server.remove", forced=bool(obstacles), backups=backups)
         return ServerChange(name=name, id=server.id, changed=True, before=before, warnings=warnings)
 
-    leaving = context.state().first(Server, name=name)
     # The server goes first: a crash in between leaves too much in the index, never too little.
     change = context.change(edit)
     if leaving:

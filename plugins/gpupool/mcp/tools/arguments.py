@@ -22,4 +22,5 @@ def size(gigabytes: float | None) -> str | None:
 
 
 def in_gigabytes(size_bytes: float) -> float:
-    return round(size_bytes / 1e9, 3)
+    """What is small is not shown as empty."""
+    return float(f"{size_bytes / 1e9:.4g}")

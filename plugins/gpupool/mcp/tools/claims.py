@@ -125,8 +125,6 @@ def release_server(
         if holders:
             raise Held(f"{context.agent} has no claim on {server.name}; {', '.join(holders)} has") from None
         return Released(server=server.name, changed=False, warnings=[f"nobody has a claim on {server.name}"])
-    except BadInput as error:
-        raise BadInput(str(error).replace("give the id", "give claim_id")) from None
     if claim.server_id != server.id:
         raise BadInput(f"the claim {claim.id} is on {claim.server}, not on {server.name}")
     change = holding.release(context, claim.id, task_done=task_done)

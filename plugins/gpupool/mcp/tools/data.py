@@ -78,6 +78,8 @@ def register_dataset(
     measured = in_gigabytes(added.size_bytes)
     if size_gb and abs(measured - size_gb) > size_gb * _SIZE_TOLERANCE:
         added.warnings.append(f"it measures {added.size_bytes:,} bytes, not {size_gb:g} GB; check that it is complete")
+    if added.before and added.before.path != added.path:
+        added.warnings.append(f"until now {name} meant {added.before.path}, whose files stay")
     return Registered.of(added, size_gb=measured)
 
 

@@ -88,11 +88,13 @@ def remove_server(
     ] = None,
 ) -> Removed:
     """Forget a server. No file is touched. Refused while it has claims or unsaved jobs."""
-    known = context.state().first(Server, id=server_id)
     try:
-        return Removed.of(manage.remove_server(context, known.name if known else server_id, backups=backups))
+        removed = manage.remove_server(context, server_id, backups=backups)
     except ChoiceNeeded as needed:
         raise BadInput(f"{needed.situation} Call again with `backups`: keep or purge. Nothing was changed") from None
+    if not (removed.changed or removed.warnings):
+        removed.warnings.append(f"there is no server {server_id[:80]!r}")
+    return Removed.of(removed)
 
 
 def _ensure(context: Context, name: str, restart_expiry: bool = False, **settings: Any) -> Enrolled:

@@ -93,7 +93,10 @@ def record_pitfall(
 ) -> Recorded:
     """Record a problem that you solved, so that the next agent finds the fix. Secrets in it are masked."""
     severity = severity and _OTHER_SEVERITIES.get(severity.strip().lower(), severity)
-    return Recorded.of(record.record_pitfall(context, title, description, workaround, severity, server_id))
+    recorded = record.record_pitfall(context, title, description, workaround, severity, server_id)
+    if (old := recorded.before.get("workaround", recorded.workaround)) != recorded.workaround:
+        recorded.warnings.append(f"a pitfall of this title was known, and this replaces its workaround: {old}")
+    return Recorded.of(recorded)
 
 
 @tool()

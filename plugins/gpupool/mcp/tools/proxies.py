@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
 from http.client import HTTPException
 from pathlib import Path
 from typing import Annotated
@@ -79,7 +78,10 @@ def remove_proxy(
     name: Annotated[str, Field(description="Its name or id", validation_alias=AliasChoices("name", "proxy_id", "id"))],
 ) -> Changed:
     """Forget a proxy and its saved login."""
-    return Changed.of(manage.remove_proxy(context, name))
+    removed = manage.remove_proxy(context, name)
+    if not (removed.changed or removed.warnings):
+        removed.warnings.append(f"there is no proxy {name!r}")
+    return Changed.of(removed)
 
 
 @tool()
@@ -104,15 +106,7 @@ def import_proxy_subscription(
         result = importing.import_proxies(context, Path(os.path.expanduser(path)))
     else:
         data = _download(url, context.timeout) if url else str(content).encode()
-        with tempfile.TemporaryDirectory(prefix="gpupool-") as folder:
-            # By a list's name, a later import knows which proxies it may update.
-            file = Path(folder, _name_of(url) if url else "pasted")
-            file.write_bytes(data)
-            try:
-                result = importing.import_proxies(context, file)
-            except BadInput as error:
-                raise BadInput(str(error).replace(str(file), "the subscription")) from None
-        result.warnings = [each.replace(str(file), "the subscription") for each in result.warnings]
+        result = importing.import_list(context, data, _name_of(url) if url else "pasted", "the subscription")
     skipped = [f"{each.name or 'the entry'} (line {each.line}): {each.reason}" for each in result.skipped]
     lists = {"added": result.added, "updated": result.updated, "unchanged": result.unchanged, "skipped": skipped}
     return Imported.of(result, **{key: first_of(names, _MOST_NAMED) for key, names in lists.items()})

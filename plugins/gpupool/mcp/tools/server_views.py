@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Self
@@ -75,7 +74,7 @@ class ServerEntry(View):
     disk_free_gib: float | None
     server_remaining_minutes: int | None = Field(description="Until the machine is reclaimed; null is no limit")
     is_server_expiring_soon: bool = False
-    current_task: str | None = Field(description="Of the oldest claim, as are the next two")
+    current_task: str | None = Field(description="Of the oldest claim with time left, as are the next two")
     current_agent: str | None
     task_remaining_minutes: int | None
     claims: list[HeldClaim] = Field(default=[])
@@ -97,7 +96,7 @@ def entry_of(server: ServerStatus, jump_command: str | None, is_alone: bool) -> 
         "pitfalls": [Caution.brief(each, longest) for each in server.pitfalls if each.server],
         "notes": [NoteEntry(topic=each.topic, text=clipped(each.text, longest)) for each in server.notes],
     }
-    current = next(iter(server.claims), None)
+    current = min(server.claims, key=lambda claim: claim.is_task_expired, default=None)
     return ServerEntry.of(
         server,
         **{name: entries[:most] for name, entries in lists.items()},
@@ -116,13 +115,6 @@ def headline(server: ServerStatus) -> str:
         return f"{server.name}: offline"
     ends = "" if server.expires_at is None else f", {spell_minutes(server.server_remaining_minutes)} left"
     return f"{server.name}: {server.free_gpus} free of {_cards(server)}{ends}"
-
-
-def through(jump_ssh_command: str, ssh_command: str) -> str:
-    """Not -J, which would use neither the jump host's key nor its pinned host key."""
-    program, *jump = shlex.split(jump_ssh_command.replace("%", "%%"))
-    proxy = shlex.join([program, "-W", "[%h]:%p", *jump])
-    return shlex.join([program, "-o", f"ProxyCommand={proxy}", *shlex.split(ssh_command)[1:]])
 
 
 def _cards(server: ServerStatus) -> str:

@@ -8,31 +8,30 @@ from typing import Annotated
 from pydantic import Field
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
-from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.openssh import ssh_for
-from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Route, Server
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Server
 from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.check import check_proxies
-from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.tunnel import is_loopback
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.filters import Filter
-from ansible_collections.gpupool.core.plugins.plugin_utils.status.observe import last_observed
+from ansible_collections.gpupool.core.plugins.plugin_utils.status.jumps import Jumps
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import pool_status
-from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import GpuView, ServerStatus
+from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import GpuView
 
 from ..replies import Page, Reply, View, first_of, page_of
 from ..tool import tool
 from .arguments import Gigabytes, GpuModel, Offset, ServerId, size
-from .server_views import Caution, ServerEntry, entry_of, headline, through
+from .server_views import Caution, ServerEntry, entry_of, headline
 
 _MOST_HEADLINES = 40
 _MOST_NAMES = 100
 _MOST_SHARED_PITFALLS = 8
 _MOST_REMARKS = 5
-_JUMP_TAG = "jump"
 
 
 class Servers(Page):
     servers: list[ServerEntry]
     further: list[str] = Field(default=[], description="Those of later pages, most free GPUs first")
-    offline: list[str] = Field(default=[], description="Left out; `include_offline` shows them")
+    offline: list[str] = Field(
+        default=[], description="Down or disabled, so left out; `include_offline` with no filter shows them"
+    )
     shared_pitfalls: list[Caution] = Field(default=[], description="The most pressing of the pool and of providers")
 
 
@@ -90,9 +89,16 @@ def get_servers(
     """Start here. The servers as they are now: free GPUs, both timers, the current task and agent, datasets,
     pitfalls, notes, and ready ssh commands."""
     names = [server_id] if server_id else []
-    status = pool_status(context, names, Filter.of(gpu_model, size(min_gpu_memory_gb)), include_offline, cached)
-    shown = [each for each in status.servers if each.online or include_offline or server_id]
-    jumps = _Jumps(context)
+    wanted = Filter.of(gpu_model, size(min_gpu_memory_gb))
+    status = pool_status(context, names, None, include_offline, cached)
+    shown = [each for each in status.servers if wanted.admits(each) and (each.online or include_offline or server_id)]
+    enrolled = context.state().all(Server)
+    # Nothing says which GPUs a silent server has, so it is named whatever the filter.
+    absent = {each.name for each in status.servers if not each.online}
+    absent |= {each.name for each in enrolled if not (each.enabled or include_offline or server_id)}
+    if not enrolled:
+        status.warnings.append(f"the memory at {context.memory.location} has no server; add one with upsert_server")
+    jumps = Jumps(context)
     entries, end = page_of([entry_of(each, jumps.command(each), bool(server_id)) for each in shown], offset)
     further = sorted(shown[end:] if end else [], key=lambda server: -server.free_gpus)
     shared = {each.key: each for server in shown[offset:end] for each in server.pitfalls if not each.server}
@@ -101,7 +107,7 @@ def get_servers(
         total=len(shown),
         next_offset=end,
         further=first_of(map(headline, further), _MOST_HEADLINES),
-        offline=first_of(sorted({each.name for each in status.servers} - {each.name for each in shown}), _MOST_NAMES),
+        offline=first_of(sorted(absent - {each.name for each in shown}), _MOST_NAMES),
         shared_pitfalls=[Caution.brief(each) for each in shared.values()][:_MOST_SHARED_PITFALLS],
         shortened=["shared_pitfalls; list_pitfalls has all"] * (len(shared) > _MOST_SHARED_PITFALLS),
         warnings=first_of(status.warnings, _MOST_REMARKS),
@@ -114,7 +120,7 @@ def refresh_load(context: Context, server_id: ServerId | None = None, offset: Of
     status = pool_status(context, [server_id] if server_id else [])
     loads = [ServerLoad.of(each, gpus=list(map(_load_of, each.gpus))) for each in status.servers]
     entries, end = page_of(loads, offset)
-    return Loads(servers=entries, total=len(loads), next_offset=end)
+    return Loads(servers=entries, total=len(loads), next_offset=end, warnings=first_of(status.warnings, _MOST_REMARKS))
 
 
 @tool(read_only=True)
@@ -123,7 +129,7 @@ def verify_server_connectivity(context: Context, server_id: ServerId) -> Connect
     (reach,) = check_proxies(context, [server_id])
     (server,) = pool_status(context, [server_id]).servers
     ways = (f"{way.name}: {way.error or f'{way.milliseconds} ms'}" for way in reach.ways)
-    return Connectivity.of(server, jump_command=_Jumps(context).command(server), ways=first_of(ways, _MOST_REMARKS))
+    return Connectivity.of(server, jump_command=Jumps(context).command(server), ways=first_of(ways, _MOST_REMARKS))
 
 
 def _load_of(gpu: GpuView) -> GpuLoad:
@@ -132,33 +138,3 @@ def _load_of(gpu: GpuView) -> GpuLoad:
         for each in gpu.processes
     )
     return GpuLoad.of(gpu, processes=first_of(processes, _MOST_REMARKS))
-
-
-class _Jumps:
-    """The servers that answered last and need no password, as jump hosts: those tagged `jump` first."""
-
-    def __init__(self, context: Context) -> None:
-        self._routes: dict[str, Route] = {}
-        self._hosts: list[tuple[str, str]] = []
-        for server in sorted(context.state().all(Server), key=lambda each: (_JUMP_TAG not in each.tags, each.name)):
-            login = context.find_login(server)
-            if login and (ssh := ssh_for(server, login, proxies=context.proxies())):
-                self._routes[server.id] = login.route
-                if server.enabled and not login.password_env and last_observed(context, server).online:
-                    self._hosts.append((server.id, ssh.interactive_command()))
-
-    def command(self, server: ServerStatus) -> str | None:
-        route = self._routes.get(server.id)
-        if not (route and server.ssh_command):
-            return None
-        if route.jump or "proxycommand" in route.options:
-            return server.ssh_command
-        # A loopback address means another machine there.
-        is_here = is_loopback(str(route.host))
-        usable = (
-            command
-            for each, command in self._hosts
-            if each != server.id and is_loopback(str(self._routes[each].host)) == is_here
-        )
-        jump = next(usable, None)
-        return jump and through(jump, server.ssh_command)
