@@ -45,7 +45,7 @@ def install(user, installer, *arguments):
     )
     (packages,) = venv.glob("lib/*/site-packages")
     (packages / "deprecations.pth").write_text(FAIL_ON_OUR_DEPRECATIONS)
-    others = [folder for folder in user.env["PATH"].split(os.pathsep) if Path(folder) != PROGRAMS]
+    others = [folder for folder in user.env["PATH"].split(os.pathsep) if not Path(folder, "gpupool").exists()]
     user.env["PATH"] = os.pathsep.join([str(python.parent), *others])
     # Nothing was compiled on installing, so the first command has to be able to keep its bytecode.
     for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
