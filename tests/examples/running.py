@@ -12,12 +12,12 @@ from .returns import faults
 _NOT_LOOPBACK = re.compile(r"(?:\b(?:https?|ssh|socks5)://|\bssh .*@)(?!(?:\S+@)?127\.0\.0\.1\b)\S+")
 
 
-def run_examples(user, names, places):
-    """Tasks run on lab1, and the inventory is the inventory plugin's own example. Returns Ansible's output.
+def run_examples(user, names, places, hosts="lab1"):
+    """Tasks run on `hosts`, and the inventory is the inventory plugin's own example. Returns Ansible's output.
 
     `places` maps the addresses and sizes in the examples to the lab's.
     """
-    plays = [play for name in names for play in _plays(name, _in_the_lab(documents()[name].examples, places))]
+    plays = [play for name in names for play in _plays(name, _in_the_lab(documents()[name].examples, places), hosts)]
     (user.home / "examples.yml").write_text(json.dumps(plays))
     (user.home / "pool.gpupool.yml").write_text(_in_the_lab(documents()["inventory/pool"].examples, places))
     results = user.home / "results.jsonl"
@@ -52,10 +52,10 @@ def _in_the_lab(text, places):
     return text
 
 
-def _plays(name, text):
+def _plays(name, text, hosts):
     if name.startswith("role/"):
         return [play | {"name": f"{name}: {play['name']}"} for play in yaml.safe_load(text)]
-    return [{"name": name, "hosts": "lab1", "gather_facts": False, "tasks": yaml.safe_load(text)}]
+    return [{"name": name, "hosts": hosts, "gather_facts": False, "tasks": yaml.safe_load(text)}]
 
 
 def _task_names(tasks):
