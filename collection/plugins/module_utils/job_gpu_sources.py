@@ -74,7 +74,7 @@ def _amd(answers: dict[str, str], wanted: list[str], pids: list[int]) -> Figures
     return found
 
 
-def _apple(answers: dict[str, str], wanted: list[str], _: list[int]) -> Figures:
+def _apple(answers: dict[str, str], wanted: list[str], __: list[int]) -> Figures:
     from .probe_mac import gpu_use
 
     utilization, used = gpu_use(answers.get("gpu", ""))

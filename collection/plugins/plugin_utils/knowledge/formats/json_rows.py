@@ -61,7 +61,7 @@ def _skip_space(text: str, position: int) -> int:
     return space.end() if space else position
 
 
-def _no_value(_: str) -> None:
+def _no_value(__: str) -> None:
     """NaN is how pandas writes an empty cell."""
 
 
