@@ -21,8 +21,8 @@ _STOCK_MESSAGE = re.compile(
     r"(?:The command exited with a )?non-zero return code\.?|One or more items failed|All items completed"
     r"|MODULE FAILURE[^\n]*(?:\nSee stdout/stderr for the exact error)?"
 )
-# How a module hides the value of a no_log option.
-_HIDDEN_VALUE = re.compile(r"VALUE_SPECIFIED_IN_NO_LOG_PARAMETER|(?<!\*)\*{8}(?!\*)")
+# How a module hides the value of a no_log option, in older and newer ansible-core.
+_HIDDEN_VALUE = re.compile(r"VALUE_SPECIFIED_IN_NO_LOG_PARAMETER|\$REDACTED\$|(?<!\*)\*{8}(?!\*)")
 
 
 def text_of(query: object) -> str:
