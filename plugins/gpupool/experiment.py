@@ -97,6 +97,8 @@ def run_experiment(context: Context, settings: dict[str, Any], on_event: Callabl
     request_id = settings.get("request_id") or new_id("run")
     if known and is_closed(context, known):
         return result_of(context, open_run(context, request_id, settings.get("name"), settings["command"])[0])
+    if settings.get("server"):  # The inventory knows no ids.
+        settings = settings | {"server": context.server(settings["server"]).name}
     if not (known and known.launched):
         _check_before_claiming(context, settings)
     variables = {f"experiment_{key}": value for key, value in {**settings, "request_id": request_id}.items()}

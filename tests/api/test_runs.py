@@ -22,6 +22,18 @@ def test_a_dry_run_foresees_what_an_install_then_does(lab, pool, add):
     assert [pool.ensure_environment("one", packages=["tiny"]).installed for _ in range(2)] == [["tiny==1.0"], []]
 
 
+def test_a_servers_id_does_for_its_name_and_a_run_needs_no_name(pool, add):
+    add("one")
+    (server,) = pool.status().servers
+    result = pool.run(["echo", "train.py"], server=server.id)
+    assert (result.name, result.server, result.state) == ("train", "one", "succeeded")
+    assert [each.id for each in pool.jobs(server=server.id)] == [result.id]
+    assert [each.id for each in pool.backups(server.id)] == [result.backup.id]
+    claim = pool.claim(server.id, task="look")
+    assert pool.release(server.id).id == claim.id
+    assert pool.remove_server(server.id, backups="keep").kept_backups == [result.backup.id]
+
+
 def test_two_threads_run_at_once_and_text_stays_text(pool, add):
     add("one")
     # Each waits for the other.

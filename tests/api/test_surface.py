@@ -92,7 +92,7 @@ def test_a_string_where_a_list_is_wanted_is_bad_input(tmp_path):
     ("mistake", "message"),
     [
         (lambda pool: pool.run("python train.py", name="n"), "run, argument command: give a list"),
-        (lambda pool: pool.run(["true"]), "a run needs"),
+        (lambda pool: pool.run(name="n"), "a new run needs a command$"),
         (lambda pool: pool.status(["a", "b"]), "status, argument servers: .* valid string"),
         (lambda pool: pool.claim(), "argument task: Missing"),
         (lambda pool: pool.claim(task="t", gpu=2), "argument gpu: Unexpected"),

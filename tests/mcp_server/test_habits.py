@@ -15,6 +15,8 @@ def test_blanks_change_nothing_and_replies_say_what_is_missing_or_replaced(agent
     assert agent.call("update_server", server_id=server_id, expires="", provider="lab")["server_remaining_minutes"]
     assert agent.call("get_servers", gpu_model="", min_gpu_memory_gb="", include_offline="false")["total"] == 2
 
+    assert agent.call("plan_task_allocation", tasks=[{"name": None, "gpus": "1", "duration_minutes": ""}])["fits"]
+
     asked = {"server_id": server_id, "agent": "ann", "task": "train"}
     claim = agent.call("claim_server", **asked, duration_minutes="30")
     (warning,) = agent.call("claim_server", **asked, duration_minutes="90")["warnings"]

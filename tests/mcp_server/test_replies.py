@@ -76,6 +76,7 @@ def test_proxy_logins_and_subscription_tokens_are_never_shown(agent, user, web):
     agent.refusal("bad_input", "upsert_server", name="box", private_key="sesame-five")
     assert agent.call("add_proxy", name="office", url="http://kim@127.0.0.1:3128", password="sesame-four")["changed"]
     assert [each["login"] for each in agent.call("list_proxies")["proxies"]] == ["saved", "saved"]
+    assert "127.0.0.1:3128" in agent.call("add_proxy", name="office", url="http://127.0.0.1:3129")["warnings"][-1]
     assert agent.call("remove_proxy", name="office")["changed"] and agent.call("list_proxies")["total"] == 1
     assert "sesame" not in "".join(agent.heard) + str(snapshot(user.memory))
 

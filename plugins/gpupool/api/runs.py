@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from gpupool import types
+from gpupool import BadInput, types
 from gpupool.types import Duration, Installer, OnConflict, OnLog, Size
 
 from .base import Methods, given, in_seconds
@@ -59,6 +59,7 @@ class RunMethods(Methods):
     ) -> types.RunResult:
         """Claim, set up, run the `command` in the workspace's src, back up and release.
 
+        Without a `name` it is called after its script, as a submitted job is.
         `backup_dir` is a folder here for the backup, and the `backup_scope` auto also evacuates a server in its last
         hour. `resume_from` is a backup or a run whose output it starts with. With `detach` it returns once the job has
         started. Repeating a `request_id` picks its run up, or returns its result. `on_log` is called from another
@@ -70,11 +71,17 @@ class RunMethods(Methods):
         """
         settings = given(locals(), but=("env", "variables", "backup_dir", "on_log"))
 
+        from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.request import JobRequest
         from ansible_collections.gpupool.core.plugins.plugin_utils.names import local_path
         from ansible_collections.gpupool.core.plugins.plugin_utils.runs.launch import job_variables
+        from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import find_run
         from gpupool.experiment import Interrupted, Observer, run_experiment
         from gpupool.playbook import Secret
 
+        if not (resume_from or (request_id and find_run(self._context, request_id))):
+            if not command:
+                raise BadInput("a new run needs a command")
+            settings["name"] = name or JobRequest(command=command).job_name()
         folders = {"src": src, "backup_dest": backup_dir}
         settings |= {key: local_path(folder) for key, folder in folders.items() if folder is not None}
         settings["requirements"] = list(map(local_path, requirements))

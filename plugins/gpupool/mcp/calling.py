@@ -33,8 +33,7 @@ def _reply(settings: Settings, name: str, arguments: Mapping[str, Any]) -> Docum
     if name not in TOOLS:
         raise BadInput(f"there is no tool {name[:80]!r}{did_you_mean(name, TOOLS)}")
     tool = TOOLS[name]
-    given = tool.meant(arguments)
-    checked = tool.check(given)
+    checked = tool.check(arguments)
     # Each call has its own, so calls share nothing but the memory.
     context = Context(
         settings.memory, checked["agent"] or settings.agent, not checked.get("apply", True), settings.timeout
@@ -44,6 +43,6 @@ def _reply(settings: Settings, name: str, arguments: Mapping[str, Any]) -> Docum
     if context.dry_run:
         return Work[Document](state="planned", result=tool.call(context, checked).document()).document()
     if job_id := checked.get("request_id"):  # It may have been made up just now.
-        given["request_id"] = job_id
-    operation_id = operations.start(context, name, given, job_id)
+        arguments = {**arguments, "request_id": job_id}
+    operation_id = operations.start(context, name, arguments, job_id)
     return operations.read(context, operation_id, checked["wait_seconds"]).reply().document()

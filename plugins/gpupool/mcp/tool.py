@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
@@ -20,7 +20,6 @@ from .replies import Reply, Work
 
 F = TypeVar("F", bound=Callable[..., Reply])
 
-STRICT = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 # Below the minute after which clients commonly give up on a call.
 _USUAL_WAIT_SECONDS = 30
 _MOST_FAULTS_NAMED = 5
@@ -30,6 +29,19 @@ Apply = Annotated[bool, Field(description="True carries it out; false only retur
 Wait = Annotated[float, Field(ge=0, le=50, description="How long to wait for the end before returning an id to poll")]
 
 TOOLS: dict[str, Tool] = {}
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        """Models write null or "" for what they mean to leave out, and a blank `expires` would end a countdown."""
+        if not isinstance(given, Mapping):
+            return given
+        required = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {key: value for key, value in given.items() if value is not None and (value != "" or key in required)}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -42,7 +54,7 @@ class _Untitled(GenerateJsonSchema):
         return False
 
 
-class _Arguments(_Untitled):
+class _Input(_Untitled):
     """An optional argument is just one that is not required."""
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
@@ -77,19 +89,12 @@ class Tool:
         return " ".join(str(self.function.__doc__).split())
 
     def input_schema(self) -> dict[str, Any]:
-        return self._arguments.model_json_schema(schema_generator=_Arguments)
+        return self._arguments.model_json_schema(schema_generator=_Input)
 
     def output_schema(self) -> dict[str, Any]:
         result = get_type_hints(self.function)["return"]
         reply: type[BaseModel] = Work[result] if self.is_long else result  # type: ignore[valid-type]
         return reply.model_json_schema(schema_generator=_Untitled)
-
-    def meant(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Models write null or "" for what they mean to leave out, and a blank `expires` would end a countdown."""
-        required = {name for name, field in self._arguments.model_fields.items() if field.is_required()}
-        return {
-            key: value for key, value in arguments.items() if value is not None and (value != "" or key in required)
-        }
 
     def check(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Every argument, with its default where it was not given. A refusal quotes no value: it may be a secret."""
@@ -127,7 +132,7 @@ class Tool:
             fields["apply"] = Apply, self.applies
         if self.is_long:
             fields["wait_seconds"] = Wait, _USUAL_WAIT_SECONDS
-        return create_model(self.name, __config__=STRICT, **fields)
+        return create_model(self.name, __base__=Arguments, **fields)
 
 
 def tool(**traits: Any) -> Callable[[F], F]:

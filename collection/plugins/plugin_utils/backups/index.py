@@ -29,7 +29,8 @@ class Reindexed(BaseModel):
 
 def list_backups(context: Context, server: str | None = None) -> list[Backup]:
     """Oldest first."""
-    found = context.knowledge().all(Backup, **({"server": server} if server else {}))
+    knowledge = context.knowledge()
+    found = knowledge.all(Backup, **({"server": server} if server else {})) or knowledge.all(Backup, server_id=server)
     return sorted(found, key=lambda backup: backup.created_at)
 
 

@@ -46,7 +46,8 @@ def find_claim(context: Context, reference: str, on_server: str | None = None) -
     if reference.startswith(PREFIX) and (state.first(Claim, id=became) or context.memory.archived(Claim, became)):
         reference = became
     live = [claim for claim in state.all(Claim) if claim.state != "ended" and on_server in (None, claim.server)]
-    own = [claim for claim in live if claim.agent == context.agent and reference in (claim.task, claim.server)]
+    meant = [claim for claim in live if reference in (claim.task, claim.server, claim.server_id)]
+    own = [claim for claim in meant if claim.agent == context.agent]
     found = state.all(Claim, id=reference) or own or context.memory.archived(Claim, reference)[-1:]
     if len(found) > 1:
         listed = ", ".join(f"{claim.id} ({claim.task!r} on {claim.server})" for claim in found)
@@ -58,7 +59,7 @@ def find_claim(context: Context, reference: str, on_server: str | None = None) -
         for server, seen in zip(servers, observe(context, servers, []).values(), strict=True):
             if lease := seen.ledger and seen.ledger.find(reference):
                 return claim_from_lease(lease, server, context.now())
-    theirs = [f"; {claim.agent} holds {claim.id}" for claim in live if reference in (claim.task, claim.server)]
+    theirs = [f"; {claim.agent} holds {claim.id}" for claim in meant]
     hint = "".join(theirs) or did_you_mean(reference, (claim.id for claim in live))
     raise NoSuchClaim(f"{reference!r} is neither a claim's id nor a task or server of {context.agent}'s claims{hint}")
 

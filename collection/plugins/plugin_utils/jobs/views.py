@@ -124,6 +124,8 @@ def list_jobs(
     for unknown in set(states) - set(get_args(JobState)):
         raise BadInput(f"{unknown!r} is not a job's state{did_you_mean(unknown, get_args(JobState))}")
     state = context.state()
+    if known := server and state.first(Server, id=server):
+        server = known.name
     outlook = Outlook(state, {}, waiting_jobs(state))
     if not cached:
         with suppress(Unreachable):  # The memory's copy is shown, with its warning.

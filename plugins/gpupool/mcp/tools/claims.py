@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims import holding, take
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
@@ -17,7 +17,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import par
 from gpupool import BadInput, Held
 
 from ..replies import Changed, View
-from ..tool import STRICT, tool
+from ..tool import Arguments, tool
 from .arguments import Datasets, Gigabytes, GpuModel, Gpus, Minutes, ServerId, size
 from .server_views import Caution
 
@@ -44,9 +44,7 @@ class Released(Changed):
     task_done: bool | None = None
 
 
-class Task(BaseModel):
-    model_config = STRICT
-
+class Task(Arguments):
     name: str = Field(default="task", description="Its claim's task")
     count: Annotated[int, Field(description="So many copies, named NAME-1 and on")] | None = None
     gpus: Annotated[int, Field(description="One unless given")] | None = None

@@ -126,7 +126,7 @@ def start_run(
         _words(command),
         name=name,
         request_id=request_id,
-        server=server_id and context.server(server_id).name,
+        server=server_id,
         gpus=gpus,
         duration=duration_minutes,
         gpu_model=gpu_model,
@@ -210,7 +210,7 @@ def list_jobs(
     context: Context, server_id: ServerId | None = None, states: tuple[JobState, ...] = (), offset: Offset = 0
 ) -> Jobs:
     """Everyone's waiting and running jobs and runs, then those that ended, with the last 20 that are backed up."""
-    server = context.server(server_id).name if server_id else None
+    server = server_id and context.server(server_id).name  # The core lists nothing for a mistyped name.
     known = [JobEntry.of(each) for each in reversed(views.list_jobs(context, states, server=server))]
     entries, end = page_of(known, offset)
     return Jobs(jobs=entries, total=len(known), next_offset=end)

@@ -69,6 +69,8 @@ def add_proxy(
     """Add or change a proxy for SSH. Downloads never use it."""
     change = manage.add_proxy(context, name, url, password_env, password.get_secret_value() if password else None)
     assert change.after
+    if change.before and change.before.url != change.after.url:
+        change.warnings.append(f"until now {name} was {change.before.url}")
     return ProxyAdded.of(change.after, changed=change.changed, warnings=change.warnings)
 
 
