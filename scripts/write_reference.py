@@ -16,6 +16,7 @@ import yaml
 import gpupool
 from ansible_collections.gpupool.core.plugins.module_utils.errors import BY_KIND
 from gpupool.cli.help import HEADINGS
+from gpupool.cli.help_layout import choices_of, spell_argument
 from gpupool.cli.main import INTERRUPTED, OWN_FAILURE
 from gpupool.cli.tree import app_for
 from gpupool.mcp.tools import TOOLS
@@ -79,7 +80,7 @@ def _commands() -> Iterator[str]:
         own = [each for each in _options(command) if shared.get(_flag(each)) != each.help]
         named = [_flag(each) for each in _options(command) if each not in own and _flag(each) not in common]
         described = [f"{_flag(each)} {'Required. ' * each.required}{each.help}" for each in own]
-        arguments = [_argument(each) for each in command.params if each.param_type_name == "argument"]
+        arguments = [spell_argument(each) for each in command.params if each.param_type_name == "argument"]
         usage = " ".join([path, *arguments])
         return [f"`{usage}`", _summary(command.help), "<br>".join(filter(None, [*described, " ".join(named)]))]
 
@@ -109,16 +110,7 @@ def _options(command: Any) -> list[Any]:
 
 def _flag(option: Any) -> str:
     names = " / ".join(filter(None, [", ".join(option.opts), ", ".join(option.secondary_opts)]))
-    return f"`{names}`" if option.is_flag else f"`{names} {'|'.join(_choices(option)) or '…'}`"
-
-
-def _choices(parameter: Any) -> list[str]:
-    return [str(getattr(choice, "value", choice)) for choice in parameter.type_descriptor.choices or []]
-
-
-def _argument(argument: Any) -> str:
-    name = argument.metavar or "|".join(_choices(argument)) or argument.name.upper() + "..." * (argument.nargs == -1)
-    return str(name) if argument.required or name.startswith("[") else f"[{name}]"
+    return f"`{names}`" if option.is_flag else f"`{names} {'|'.join(choices_of(option)) or '…'}`"
 
 
 def _variables() -> Iterator[str]:

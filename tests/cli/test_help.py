@@ -23,6 +23,7 @@ def test_every_command_shows_examples_and_explains_every_option():
         assert context.command.help, path
         assert "gpupool " in shown.partition("\nExamples:\n")[2], f"{path} has no line in cli/examples.txt"
         assert not re.search(r"[a-z,]\.\.\.$", shown, re.MULTILINE), f"{path} has a truncated summary"
+        assert not re.search(r"<\w|\[\[|\{", shown.partition("\nExamples:\n")[0]), f"{path} shows Python's types"
         assert [each.name for each in context.command.params if not each.help] == [], path
 
 
@@ -39,6 +40,16 @@ def test_every_example_parses_as_its_own_command():
                 pytest.fail(f"{example.line}: {error}")
             parsed += 1
     assert parsed == len(all_examples())
+
+
+def test_an_example_that_runs_a_script_sends_its_source():
+    assert [line for line, _ in all_examples() if re.search(r"python \w+\.py", line) and "--src" not in line] == []
+
+
+def test_the_short_flag_asks_for_help_unless_it_is_the_jobs(user):
+    shown = user.gpupool("job", "submit", "-h").stdout
+    assert shown.startswith("Usage: gpupool job submit [OPTIONS] [SERVER] -- COMMAND\n") and "--env TEXT " in shown
+    assert "--name" in user.refusal(125, "run", "--", "python", "-h")
 
 
 def test_every_command_is_under_one_heading(user):

@@ -108,6 +108,7 @@ def group(description: str) -> typer.Typer:
     return typer.Typer(
         help=description,
         cls=Group,
+        context_settings={"help_option_names": ["--help", "-h"]},
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
