@@ -110,7 +110,8 @@ def test_the_printed_command_records_the_error_in_the_plays_memory(ada):
 def test_loop_items_are_judged_one_by_one(ada):
     items = ["private zebra", "ignored yak", ERROR, "public gnu", "public gnu"]
     task = failing("{{ item }}", loop=items, no_log="{{ 'private' in item }}", ignore_errors="{{ 'ignored' in item }}")
-    found, new = advice(play(ada, task).stdout)
+    # Rescued, since releases of Ansible differ on whether one ignored item lets the play go on.
+    found, new = advice(play(ada, {"block": [task], "rescue": [{"meta": "noop"}]}, code=0).stdout)
     assert WORKAROUND in found and "--title 'public gnu'" in new
 
 
