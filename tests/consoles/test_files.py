@@ -27,8 +27,8 @@ def admin(tmp_path):
     return User(tmp_path / "admin")
 
 
-def objects(module):
-    tasks = configuration(SETTINGS, "Default", "image")[0]["tasks"]
+def objects(module, image="image"):
+    tasks = configuration(SETTINGS, "Default", image)[0]["tasks"]
     return [task[f"awx.awx.{module}"] for task in tasks if f"awx.awx.{module}" in task]
 
 
@@ -85,6 +85,20 @@ def test_awx_would_take_the_credential_type_and_the_schedule():
     first, second = rrulestr(schedule["rrule"])[:2]
     assert first.tzinfo and (second - first).seconds == 600
     assert "survey_spec" not in next(each for each in objects("job_template") if each["name"] == "gpupool tick")
+
+
+@pytest.mark.parametrize(("image", "pull"), [("registry.example.org/ee", "always"), ("localhost/ee", "missing")])
+def test_a_rebuilt_image_is_pulled_again(image, pull):
+    [environment] = objects("execution_environment", image)
+    assert environment["pull"] == pull
+
+
+def test_semaphores_own_ansible_cfg_does_not_choose_the_callback(admin):
+    """ansible-runner brings a callback of its own, so the templates' tests cannot see this."""
+    (admin.home / "ansible.cfg").write_text("[defaults]\nstdout_callback = yaml\n")
+    (admin.home / "play.yml").write_text("[{hosts: localhost, gather_facts: false}]")
+    settings = json.loads(project(SETTINGS)["environments"][0]["env"]) | {"ANSIBLE_CONFIG": "ansible.cfg"}
+    assert "PLAY RECAP" in admin.execute("ansible-playbook", "play.yml", env=settings).stdout
 
 
 def test_every_name_in_the_semaphore_project_leads_somewhere():

@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from ansible_collections.gpupool.core.plugins.module_utils.errors import BadInput
+from ansible_collections.gpupool.core.plugins.plugin_utils.ansible_face.host_variables import connection_variables
 from ansible_collections.gpupool.core.plugins.plugin_utils.backups.destinations import backups_folder
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
 from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.ssh_files import first_use_config
@@ -74,6 +75,14 @@ def test_a_service_uses_its_own_login_whoever_launches(memory, serve):
         Context(agent="grace").login(server)
 
 
+def test_a_service_logs_in_as_the_enrolled_account_and_not_as_its_own(memory, serve):
+    server = Context(memory, "ada").server("one")
+    login = Login(agent="ada", controller="ada@laptop", route=Route(host="gpu.invalid"), account="ada")
+    assert "ansible_user" not in connection_variables(server, login)
+    serve(memory=memory, login="ada")
+    assert connection_variables(server, login)["ansible_user"] == "ada"
+
+
 def test_backups_stay_on_the_volume(serve, tmp_path):
     volume = tmp_path / "volume"
     serve(volume=volume)
@@ -91,7 +100,9 @@ def test_a_job_whose_source_would_be_lost_does_not_wait(user, host):
     service.env |= {"GPUPOOL_SERVICE": "awx", "GPUPOOL_LOGIN": "ada"}
     (service.home / "src").mkdir()
     user.json("claim", "one", "--whole", "--task", "in the way")
-    assert "GPUPOOL_VOLUME" in service.gpupool("job", "submit", "one", "--src", "src", "--", "true", code=1).stderr
+    (service.home / "wanted.txt").write_text("")
+    for needs in (("--src", "src"), ("--requirements", "wanted.txt")):
+        assert "GPUPOOL_VOLUME" in service.gpupool("job", "submit", "one", *needs, "--", "true", code=1).stderr
     assert user.json("job", "list") == []
 
 
@@ -134,6 +145,8 @@ def test_answers_get_their_options_types(option, answer, value):
         ("installer", "npm", "one of auto, pip, uv"),
         ("min_cores", "nan", "a number"),
         ("packages", "'open", "quotes"),
+        ("packages", "numpy ' -r/elsewhere'", "no options or variables"),
+        ("packages", "https://example.org/${TOKEN}/a.whl", "no options or variables"),
         ("name", "", "needs an answer"),
         ("name", "x" * 100_001, "the limit is"),
         ("gpsu", "1", "experiment_gpus"),

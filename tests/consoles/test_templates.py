@@ -1,5 +1,6 @@
 """Every template, launched as its server would."""
 
+import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -58,7 +59,7 @@ def use_every_template(console, lab, user, host):
     console.launch("submit", command="sleep 600", whole="true", request_id="blocker")
     console.launch("submit", by="alan", **training(0) | {"name": "queued"})
     console.launch("cancel", job="blocker")
-    console.launch("tick", by=None)
+    assert "Started ['job-" in console.launch("tick", by=None)
     assert eventually(lambda: [path for path in host.home.glob("projects/queued*/output/said.txt") if path.read_text()])
     assert "GPU-hours" in console.launch("report")
     return {entry["agent"] for entry in user.json("audit", "list")}
@@ -89,9 +90,15 @@ def test_awx_with_a_memory_behind_ssh(lab, user, team, export):
     # What AWX stores is plain, and leads to the server from a container that has no file of gpupool's.
     assert awx.update_inventory().returncode == 0
     assert "__ansible_unsafe" not in awx.hosts and "/tmp/gpupool-" not in awx.hosts
-    (awx.project / "own.yml").write_text("[{hosts: one, gather_facts: false, tasks: [{raw: echo $HOME}]}]")
+    sudo = lab.folder / "sudo"  # A stand-in, which passes over `-H -S -n -u USER`.
+    sudo.write_text(f'#!/bin/sh\necho "$5" > {team.home}/became\nshift 5\nexec "$@"\n')
+    sudo.chmod(0o755)
+    as_other = {"become": True, "become_user": "other", "become_exe": str(sudo)}
+    tasks = [{"raw": "echo $HOME"}, {"gpupool.core.workspace": {"name": "own"}, **as_other}]
+    (awx.project / "own.yml").write_text(json.dumps([{"hosts": "one", "gather_facts": False, "tasks": tasks}]))
     awx.templates["own"] = {"playbook": "own.yml", "inventory": "gpupool"}
     assert (own := awx.run_job("own", "grace", {})).ok, own.output
+    assert (team.home / "became").read_text() == "other\n"
 
     inputs = awx.inputs
     awx.inputs = inputs | {"memory_host_keys": Path(f"{lab.key}.pub").read_text()}

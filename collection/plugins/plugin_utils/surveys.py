@@ -76,10 +76,19 @@ class Question:
         if self.type == "list":
             return [item.strip() for item in re.split(r"[,\n]", text) if item.strip()]
         if self.type == "words":
-            return [item for word in shlex.split(text) if (item := word.strip(","))]
+            return [self._requirement(item) for word in shlex.split(text) if (item := word.strip(","))]
         if (self.choices and text not in self.choices) or (self.type == "float" and not math.isfinite(float(text))):
             raise ValueError(text)
         return float(text) if self.type == "float" else text
+
+    def _requirement(self, word: str) -> str:
+        """As a line of a requirements file, it could read the service's own files (`-r`) and variables."""
+        if word.lstrip().startswith("-") or "${" in word:
+            raise BadInput(
+                f"{self.option} takes no options or variables, such as {word[:80]!r}; "
+                "put them in a requirements file in the project's repository"
+            )
+        return word
 
 
 def question(role: str, option: str, required: bool = False) -> Question:

@@ -92,6 +92,8 @@ def _sources(settings: Settings, own: dict[str, Any], image: str) -> list[Task]:
             "execution_environment",
             name=NAME,
             image=Text(image),
+            # Or the image of an upgrade, under the same tag, would never arrive. `localhost/` is in no registry.
+            pull="missing" if image.startswith("localhost/") else "always",
             credential="{{ registry_credential | default(omit) }}",
             **own,
         ),

@@ -73,7 +73,12 @@ EXPERIMENT = Template(
     f"name! command! {_PLACEMENT} {_SET_UP} on_conflict backup_to backup_every resume_from request_id detach",
     on_pool=True,
 )
-TICK = Template("tick", "tick")
+TICK = Template(
+    "tick",
+    "tick",
+    shows="Started {{ tick_result.started | map(attribute='id') }}, "
+    "saved {{ tick_result.backups | map(attribute='id') }}, released {{ tick_result.released | map(attribute='id') }}",
+)
 TEMPLATES = [
     Template("status", "status", "servers gpu_model min_gpu_memory tags"),
     Template(

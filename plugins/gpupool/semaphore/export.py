@@ -29,7 +29,8 @@ def semaphore_files(settings: Settings) -> Files:
 
 def project(settings: Settings) -> dict[str, Any]:
     """Semaphore passes over the keys that it does not know, so this has those of 2.10 and of later versions."""
-    variables = {service.NAME: "semaphore", **settings.environment()}
+    # The official image's ansible.cfg names a `yaml` callback that crashes under ansible-core 2.19.
+    variables = {service.NAME: "semaphore", **settings.environment(), "ANSIBLE_STDOUT_CALLBACK": "default"}
     repository = {"git_url": settings.repository, "git_branch": settings.branch, "ssh_key": _REPOSITORY_KEY}
     # Not a template's `cron`, which 2.10 restores as a check for new commits.
     schedule = {"cron_format": f"*/{settings.tick_minutes} * * * *", "active": True}

@@ -117,8 +117,10 @@ class PoolAction(ActionBase):  # type: ignore[misc]
         login = context.find_login(server)
         # Under delegation or `connection: local` the task's connection leads to another machine.
         is_local = self._connection.transport == "local"
-        # A service's inventory was made at another time, in another container.
-        if service.name() or self._task.delegate_to or login is None or is_local != (login.route.host is None):
+        if self._task.delegate_to or login is None or is_local != (login.route.host is None):
+            return server.name, None
+        # A service's inventory was made at another time, in another container, so it serves only where it is needed.
+        if service.name() and not (self._connection.become or any(self._task.environment or ())):
             return server.name, None
         context.carriers[server.name] = carrier = AnsibleCarrier(server.name, self._execute_on_host)
         return server.name, carrier

@@ -173,7 +173,7 @@ def ssh_for(server: Server, login: Login, connect_timeout: float = 15, proxies: 
     """None for the controller's own machine. `proxies` is from `Context.proxies`."""
     if login.route.host is None:
         return None
-    route = route_here(login.route)
+    route = route_here(login)
     config = pinned_config(server.id, route, server.host_keys, login.jump_host_keys)
     ssh = OpenSsh(server.name, route, config, connect_timeout, password_env=login.password_env)
     if detour := ssh.plan_detour(proxies):
@@ -183,11 +183,12 @@ def ssh_for(server: Server, login: Login, connect_timeout: float = 15, proxies: 
     return ssh
 
 
-def route_here(route: Route) -> Route:
-    """A service has its key in an ssh agent, and not the files and sockets of whoever enrolled the login."""
+def route_here(login: Login) -> Route:
+    """A service has its key in an ssh agent, and not the user name, files and sockets of whoever enrolled the login."""
+    route = login.route
     if not service.name():
         return route
     files = {"key": route.key, "config_file": route.config_file}
     missing = {field: None for field, path in files.items() if path and not os.access(path, os.R_OK)}
     options = {name: value for name, value in route.options.items() if name not in _PERSONAL_OPTIONS}
-    return route.model_copy(update={**missing, "options": options})
+    return route.model_copy(update={**missing, "options": options, "user": route.user or login.account or None})

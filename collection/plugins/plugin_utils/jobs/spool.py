@@ -55,12 +55,13 @@ class Spool:
 
     def keep_source(self, spec: JobSpec) -> None:
         """So that the job runs what was submitted, whatever is edited while it waits."""
+        if _needs_spool(spec) and not service.outlives_job(self._folder):
+            raise SpoolError(
+                "the job has to wait, and its source, requirements and variables would be discarded; "
+                f"set {service.VOLUME} {service.WHERE_TO_SET}"
+            )
         if not spec.src or self._source.exists():
             return
-        if not service.outlives_job(self._folder):
-            raise SpoolError(
-                f"the job has to wait, and its source would be discarded; set {service.VOLUME} {service.WHERE_TO_SET}"
-            )
         staged = self._folder / "src.new"
         shutil.rmtree(staged, ignore_errors=True)
         try:
@@ -73,7 +74,7 @@ class Spool:
             raise SpoolError(f"cannot copy the source to the spool {self._folder}: {error}") from error
 
     def serves(self, spec: JobSpec) -> bool:
-        return self._variables.exists() or not (spec.forwarded or spec.given or spec.src or spec.requirements)
+        return self._variables.exists() or not _needs_spool(spec)
 
     def variables(self) -> dict[str, str]:
         return dict(json.loads(self._variables.read_bytes())) if self._variables.exists() else {}
@@ -130,6 +131,10 @@ def sweep(context: Context) -> None:
             if taken and not ((run := context.state().first(Run, id=job_id)) and run.may_need_starting):
                 context.memory.require_current()
                 spool.discard()
+
+
+def _needs_spool(spec: JobSpec) -> bool:
+    return bool(spec.forwarded or spec.given or spec.src or spec.requirements)
 
 
 def _root(context: Context) -> Path:
