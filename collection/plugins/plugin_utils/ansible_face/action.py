@@ -54,6 +54,12 @@ class AnsibleCarrier:
         return Output(done["rc"], done["stdout"], done["stderr"])
 
 
+def _is_ours(folder: str) -> bool:
+    """The collection's own playbooks and roles, beside which a user keeps nothing."""
+    collection = Path(__file__).parents[3]
+    return any(Path(folder).resolve().is_relative_to((collection / part).resolve()) for part in ("playbooks", "roles"))
+
+
 class PoolAction(ActionBase):  # type: ignore[misc]
     argument_spec: ClassVar[dict[str, Any]]
     uses_own_server: ClassVar[bool] = True
@@ -96,14 +102,19 @@ class PoolAction(ActionBase):  # type: ignore[misc]
 
     def controller_path(self, text: str) -> Path:
         """A relative path is looked for beside the playbook, as `copy` does, and then where Ansible was started."""
+        if _is_ours(self._loader.get_basedir()):
+            return local_path(text)
+        # `.` would be found in the first of our roles.
+        places = [place for place in self._task.get_search_path() if not _is_ours(place)]
         try:
-            return Path(self._find_needle("files", text)).absolute()
+            return Path(self._loader.path_dwim_relative_stack(places, "files", text)).absolute()
         except AnsibleError:
             return local_path(text)
 
     def controller_destination(self, text: str) -> Path:
         """A relative path starts at the playbook's folder, where `controller_path` finds it again."""
-        return Path(self._loader.get_basedir(), os.path.expanduser(text))
+        folder = self._loader.get_basedir()
+        return local_path(text) if _is_ours(folder) else Path(folder, os.path.expanduser(text))
 
     def _variable(self, name: str) -> str | None:
         value = self._templar.template(self._variables.get(name))
