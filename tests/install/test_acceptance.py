@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import version
 from operator import mul
 from pathlib import Path
@@ -28,6 +30,11 @@ paths = [path for path in root.glob("*/gpupool/core/plugins/**/[!_]*.py") if pat
 assert paths
 for path in paths:
     importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
+"""
+SAVE_THE_GPU = """
+import os, tomli_w
+with open(os.environ["GPUPOOL_OUTPUT"] + "/gpu.toml", "wb") as saved:
+    tomli_w.dump({"gpu": os.environ["CUDA_VISIBLE_DEVICES"]}, saved)
 """
 
 
@@ -152,17 +159,17 @@ def test_the_galaxy_tarball_works_without_the_package(lab, user, tarball):
         return done.stdout
 
     host = lab.host("one")
-    server = {"name": host.name, "ssh": host.connect_string, "lease_dir": str(host.lease_dir)}
-    ansible("ansible", "localhost", "-m", "gpupool.core.server", "-a", json.dumps(server))
-    (user.home / "project").mkdir()
-    (user.home / "project/job.sh").write_text('printf %s "$CUDA_VISIBLE_DEVICES" > "$GPUPOOL_OUTPUT/gpu"')
-    variables = {
-        "experiment_name": "hello",
-        "experiment_src": "project",
-        "experiment_command": "sh job.sh",
-        "experiment_backup_dest": str(user.home / "saved"),
-    }
-    ansible("ansible-playbook", "-i", user.inventory(), "gpupool.core.experiment", "-e", json.dumps(variables))
-    (saved,) = (user.home / "saved").rglob("gpu")
-    assert saved.read_text() in host.gpus.uuids
-    assert json.loads(ansible("ansible-inventory", "-i", user.inventory(), "--list"))["idle"]["hosts"] == ["one"]
+    readme = requirements.with_name("README.md").read_text()
+    block = re.search(r"## Run a job.*?```sh\n(.*?)```", readme, re.DOTALL)[1]
+    address = '"ssh -p 2222 user@203.0.113.7"'
+    assert address in block
+    project = user.home / "project"
+    project.mkdir()
+    (project / "requirements.txt").write_text("tomli-w\n")
+    (project / "train.py").write_text(SAVE_THE_GPU)
+    block = block.replace(address, f'"{host.connect_string}" lease_dir={host.lease_dir}')
+    ansible("sh", "-ec", f"cd project\n{block}")
+    (saved,) = (user.home / ".local/share/gpupool/backups").rglob("gpu.toml")
+    assert tomllib.loads(saved.read_text())["gpu"] in host.gpus.uuids
+    listed = ansible("ansible-inventory", "-i", project / "pool.gpupool.yml", "--list")
+    assert json.loads(listed)["idle"]["hosts"] == ["box"]

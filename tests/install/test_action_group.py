@@ -1,6 +1,7 @@
 """`module_defaults` for group/gpupool.core.pool."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,13 @@ def test_the_group_sets_the_memory_and_agent_of_modules_and_roles(lab, user):
     assert {(claim["task"], claim["agent"]) for claim in claims} == {("imported", "nightly"), ("included", "nightly")}
     assert {entry["agent"] for entry in team.json("audit", "list") if "note" in entry["action"]} == {"its own"}
     assert not user.memory.exists()
+
+
+def test_the_readmes_play_shows_the_pool_or_that_its_memory_is_missing(lab, user):
+    play = (COLLECTION / "README.md").read_text().partition("```yaml\n")[2].partition("```")[0]
+    (user.home / "play.yml").write_text(re.sub(r"ssh://\S+", str(user.memory), play))
+    elsewhere = {"GPUPOOL_MEMORY": str(user.home / "elsewhere")}
+    assert "there is no memory at" in user.execute("ansible-playbook", "play.yml", env=elsewhere).stderr
+    user.enrol(lab.host("one"))
+    done = user.execute("ansible-playbook", "play.yml", env=elsewhere)
+    assert '"one": 2' in done.stdout and "no memory" not in done.stderr

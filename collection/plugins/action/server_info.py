@@ -25,4 +25,8 @@ class ActionModule(PoolAction):
 
     def perform(self, context: Context, args: Arguments) -> Result:
         names, include_disabled, cached = (args.pop(key) for key in ("names", "include_disabled", "cached"))
-        return fields_of(pool_status(context, names, Filter.of(**args), include_disabled, cached))
+        with context.memory.one_look():
+            pool = pool_status(context, names, Filter.of(**args), include_disabled, cached)
+            if not context.memory.exists():
+                pool.warnings.append(f"there is no memory at {context.memory.location} yet")
+        return fields_of(pool)
