@@ -155,7 +155,7 @@ def test_the_playbook_elects_within_the_limit_and_never_passes_silently(lab, use
 def test_the_manuals_play_of_roles_works_in_check_mode_and_releases_after_a_failure(user, host):
     manual = (Path(__file__).parents[2] / "docs/ansible.md").read_text()
     (user.home / "roles.yml").write_text(
-        re.search(r"```yaml\n(- hosts: .*?)```", manual, re.DOTALL)[1].replace("lab1", "one")
+        re.search(r"```yaml\n(- hosts: lab1\n.*?)```", manual, re.DOTALL)[1].replace("lab1", "one")
     )
     changed = {"workspace_src": None, "python_env_packages": [], "job_command": "false"}
     playbook = ["ansible-playbook", "-i", user.inventory(), "roles.yml", "-e", json.dumps(changed)]
