@@ -56,7 +56,7 @@ def test_waiting_jobs_queues_and_quotas(pool):
         pool.wait(running, wait_for="1s")
     with pytest.raises(gpupool.Held, match="wait in night"):
         pool.remove_queue("night")
-    with pytest.raises(gpupool.BadInput, match="not allowed as a Sequence"):
+    with pytest.raises(gpupool.BadInput, match="command: give a list"):
         pool.submit("python train.py")
 
     assert [pool.cancel(each, grace=0).state for each in (waiting, running)] == ["cancelled"] * 2
