@@ -25,8 +25,8 @@ _RECORD_IT = "Once it is solved, record it with: gpupool pitfall add"
 _CONTENT = {"pitfall": "Workaround", "note": "Note", "dataset": "Stored at", "backup": "Stored at"}
 
 
-# Errors begin with a dash too: "-bash: nvcc: command not found".
-@command(top, "search", context_settings={"ignore_unknown_options": True})
+# Errors begin with a dash too: "-bash: nvcc: command not found". A -h would be found in that.
+@command(top, "search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 def search(
     call: Call,
     words: Annotated[list[str], Argument(metavar="TEXT", help="An error or a question; - reads a log from stdin.")],
