@@ -5,17 +5,21 @@ import typer
 from gpupool.cli.tree import app_for
 
 
-def commands(first_word):
-    return typer.main.get_command(app_for(first_word)).commands
+def commands(*words):
+    return typer.main.get_command(app_for(*words)).commands
 
 
 def test_each_command_is_built_without_the_rest():
     every = commands(None)
     assert {"status", "job", "server"} < every.keys()
-    for name in every:
-        assert name in commands(name)
-        assert len(commands(name)) <= 3, name
+    for name, whole in every.items():
+        assert commands(name).keys() == {name}
+        for word, part in getattr(whole, "commands", {}).items():
+            built = commands(name, word)[name].commands
+            assert built[word].help == part.help
+            assert built.keys() == {word} or hasattr(part, "commands"), (name, word)
 
 
 def test_a_mistyped_command_is_compared_with_them_all(user):
     assert "'queue'" in user.gpupool("qeue", code=2).stderr
+    assert "'submit'" in user.gpupool("job", "sumbit", code=2).stderr

@@ -138,7 +138,11 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A cell is a value, or a pair of a value and its style."""
+    """A cell is a value, or a pair of a value and its style. Only a terminal gets styles and wrapping."""
+    if not sys.stdout.isatty():
+        _print_list(headings, ([each[0] if isinstance(each, tuple) else each for each in row] for row in rows))
+        return
+
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -150,7 +154,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(cell, row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+    Console().print(table)
 
 
 def _print_list(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
@@ -11,16 +10,16 @@ from itertools import dropwhile, takewhile
 
 from gpupool import BadInput, PoolError
 
+from .startup import tune_process
+
 INTERRUPTED = 130
-# Loading makes many objects and no garbage; at Python's 700, a tenth of a short command goes to looking for it.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # Of the commands that exit with a job's code.
 OWN_FAILURE = 125
 COMPLETION_REQUEST = "_GPUPOOL_COMPLETE"
 
 
 def main() -> int:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    tune_process()
     _replace_closed_streams()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: what the encoding lacks is escaped.
@@ -54,7 +53,7 @@ def _dispatch(own_words: list[str]) -> int:
     stays_with_job = is_submit and not {"--follow", "-f", "--interactive"}.isdisjoint(own_words)
     passes_code_on = is_run or stays_with_job or own_words[:2] == ["job", "wait"]
     try:
-        app_for(next(iter(own_words), None))(prog_name="gpupool")
+        app_for(*own_words[:2])(prog_name="gpupool")
     except Finished as finished:
         return finished.exit_code
     except SystemExit as stop:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from importlib import import_module
 from typing import Annotated, cast
 
@@ -58,20 +59,31 @@ _GROUPS: dict[str, tuple[str, dict[str, str | None]]] = {
 }
 
 
-def app_for(first_word: str | None) -> typer.Typer:
+def app_for(first_word: str | None = None, second_word: str | None = None) -> typer.Typer:
     """With every command where the word names none, for the help and for `Did you mean`."""
     app = group("One pool with one memory, from any GPU machines you can SSH into.")
     app.callback()(_global_options)
     is_known = first_word in _GROUPS or any(first_word in names for names in _SINGLE.values())
     for place, names in _SINGLE.items():
         if first_word in names or not is_known:
-            app.add_typer(_load(place))
+            app.add_typer(_narrowed(_load(place), first_word))
     for name, (place, parts) in _GROUPS.items():
         if first_word == name or not is_known:
             for part, part_name in parts.items():
                 _load(place).add_typer(_load(part), name=part_name)
-            app.add_typer(_load(place), name=name)
+            app.add_typer(_narrowed(_load(place), second_word if is_known else None), name=name)
     return app
+
+
+def _narrowed(app: typer.Typer, word: str | None) -> typer.Typer:
+    """With only the command of that name, if there is one."""
+    parts = [app, *(each.typer_instance for each in app.registered_groups if not each.name)]
+    named = [each for part in parts if part for each in part.registered_commands if each.name == word]
+    if not named:
+        return app
+    narrow = copy(app)
+    narrow.registered_commands, narrow.registered_groups = named[:1], []
+    return narrow
 
 
 def _load(place: str) -> typer.Typer:
