@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ansible_collections.gpupool.core.plugins.module_utils import leases
+from ansible_collections.gpupool.core.plugins.module_utils import lease_ledger, leases
+from ansible_collections.gpupool.core.plugins.module_utils.lease_hold import JobHold
 from gpupool import BadInput, Held, Pool
 from tests.lab import needs_root
 from tests.user import eventually
@@ -52,7 +53,7 @@ def test_the_host_keeps_shares_within_the_card_and_apart_from_exclusive_claims(r
     # All that a gpupool without sharing reads.
     stored = json.loads((referee.path / f"{CARD}.lease").read_text())
     assert stored["format"] == 1
-    assert leases.blocked(
+    assert lease_ledger.blocked(
         {**stored["lease"], "lapsed": False, "job_running": False, "remaining_seconds": None}, [CARD], []
     )
     assert (stored["lease"]["expires_at"], stored["lease"]["start_by"]) == (None, None)
@@ -70,7 +71,7 @@ def test_an_overdue_share_gives_way_only_when_idle_and_needed(referee):
     assert referee.take("live", 30)
     assert "late" in referee.held()
     assert not referee.take("new", 40, used=31)  # More is in use than the other share explains.
-    hold = leases.JobHold(referee.folder, "late")
+    hold = JobHold(referee.folder, "late")
     assert not referee.take("new", 40)
     hold.finish()
     assert referee.take("new", 40, used=30)
@@ -85,7 +86,7 @@ def test_an_overdue_share_gives_way_only_when_idle_and_needed(referee):
 
 def test_each_share_has_its_own_job_which_repairs_a_wipe(referee):
     assert all(referee.take(name, 30, for_run=True) for name in "abc")
-    first, second = (leases.JobHold(referee.folder, name) for name in "ab")
+    first, second = (JobHold(referee.folder, name) for name in "ab")
     assert [lease["job_running"] for lease in referee.held().values()] == [True, True, False]
     with pytest.raises(Held, match="still running"):
         referee.release("a")

@@ -14,7 +14,7 @@ from .errors import BadInput, Held, PoolError
 from .gpu_pinning import variables_here
 from .gpu_variables import SELECTORS
 from .job_state import ALIVE, IN_CHARGE, STATE, boot, folder_of, record
-from .leases import JobHold
+from .lease_hold import JobHold
 from .lockdown_hold import refuse_new_work
 from .locks import try_lock, wait_for_lock
 

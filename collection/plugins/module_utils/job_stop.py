@@ -12,7 +12,7 @@ from . import job_state
 from .errors import PoolError
 from .job_processes import KILL_WAIT_SECONDS, JobProcesses, end_all, send
 from .job_setup import first_turn, open_lock
-from .leases import JobHold
+from .lease_hold import JobHold
 from .locks import unlock, wait_for_lock
 
 _RECORD_WAIT_SECONDS = 15

@@ -18,6 +18,8 @@ from .errors import Busy, PoolError
 from .locks import try_lock, wait_for_lock
 
 FORMAT = 1
+# The slot that stands for a server with no GPUs.
+HOST_SLOT = "host"
 # Only seats have it: the slots that hold one share of a GPU each, named by its UUID, SEAT and a number.
 SHARE_FORMAT = 2
 SEAT = "_share"

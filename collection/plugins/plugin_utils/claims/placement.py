@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from ...module_utils.leases import HOST_SLOT
+from ...module_utils.lease_slots import HOST_SLOT
 from ..memory.records import Claim
 from ..planning.layout import offer_of, rank
 from ..planning.planner import plan

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ...module_utils import leases, survey
+from ...module_utils import lease_ledger, survey
 from ...module_utils.errors import PoolError
 from ...module_utils.gpu_variables import AMD, AMD_BY_BUS
 from ..context import Context
@@ -100,12 +100,12 @@ class Observation(BaseModel):
         present = lease.slots if self.hardware.gpu_error else self.uuids
         renamed = {slot: self._successors(slot) for slot in lease.slots if slot not in present}
         present = present + [slot for slot, successors in renamed.items() if successors]
-        slots = leases.blocked(vars(lease), present, self.busy, self._used_mib(lease))
+        slots = lease_ledger.blocked(vars(lease), present, self.busy, self._used_mib(lease))
         return slots + [uuid for slot in slots for uuid in renamed.get(slot, [])]
 
     def shows_work(self, lease: Lease) -> bool:
         """Whether its GPUs are busy, and for a share more so than the other shares explain."""
-        return leases.in_use(vars(lease), self.busy, self._used_mib(lease))
+        return lease_ledger.in_use(vars(lease), self.busy, self._used_mib(lease))
 
     def _successors(self, gone: str) -> list[str]:
         """The GPUs that one which is no longer listed may have become."""

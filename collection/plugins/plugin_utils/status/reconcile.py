@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils import leases
 from ...module_utils.errors import PoolError, certain
+from ...module_utils.lease_slots import HOST_SLOT
 from ..claims.reservations import reservation_of
 from ..context import Context
 from ..memory.records import Claim, Run, Server
@@ -126,11 +127,11 @@ def with_job(run: Run, job: JobStatus | None) -> Run:
 
 
 def gpus_of(lease: Lease) -> list[str]:
-    return [slot for slot in lease.slots if slot != leases.HOST_SLOT]
+    return [slot for slot in lease.slots if slot != HOST_SLOT]
 
 
 def slots_of(claim: Claim) -> list[str]:
-    return claim.gpus or ([] if claim.state == "pending" else [leases.HOST_SLOT])
+    return claim.gpus or ([] if claim.state == "pending" else [HOST_SLOT])
 
 
 def lease_terms(claim: Claim, now: datetime) -> dict[str, Any]:
