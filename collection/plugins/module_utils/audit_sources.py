@@ -16,6 +16,7 @@ from datetime import datetime
 from typing import Any, Callable, Iterator
 
 from .errors import PoolError
+from .kernel import BOOT_ID
 
 MOST_ROWS = 5000
 _MOST_BYTES = 32 << 20
@@ -50,7 +51,7 @@ def _cause(error: Exception) -> str:
 
 
 def _boot() -> list[Any]:
-    with open("/proc/sys/kernel/random/boot_id") as boot, open("/proc/stat") as stat:
+    with open(BOOT_ID) as boot, open("/proc/stat") as stat:
         return [boot.read().strip(), int(stat.read().partition("\nbtime ")[2].split()[0])]
 
 

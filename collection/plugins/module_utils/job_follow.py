@@ -9,10 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from .job_control import status
-from .job_state import STREAMS, handle_of, log_of
+from .job_state import STREAMS, UNENDED, handle_of, log_of
 
 CHUNK_BYTES = 1 << 20
-UNENDED = ("pending", "running", "unknown")
 
 
 def wait(workspace: str, job_id: str, seconds: float, offsets: dict[str, int] | None = None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from .job_family import Family
 from .job_processes import Process
-from .job_state import kernel_text, oom_kills
+from .kernel import kernel_text, oom_kills
 from .probe_system import cgroup_mounts, lineage
 
 # The counter and the limit, by cgroup version 1 controller; "" stands for version 2.

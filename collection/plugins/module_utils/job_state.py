@@ -7,8 +7,11 @@ import os
 from contextlib import suppress
 from typing import Any
 
+from .kernel import BOOT_ID, kernel_text, oom_kills, stat_fields
 from .locks import try_lock
 
+ENDED = ("succeeded", "failed", "cancelled", "lost")
+UNENDED = ("pending", "running", "unknown")
 STREAMS = ("stdout", "stderr")
 HANDLE = "engine.json"
 STATE = "state.json"
@@ -112,19 +115,7 @@ def handle_of(workspace: str, job_id: str) -> dict[str, Any] | None:
 
 def boot() -> list[str]:
     """Names this boot of the kernel, and this start of the container: when its first process began."""
-    first_process = kernel_text("/proc/1/stat").rpartition(")")[2].split()
-    return [kernel_text("/proc/sys/kernel/random/boot_id").strip(), *first_process[19:20]]
-
-
-def oom_kills(counter: str) -> int:
-    """From a cgroup's memory.events or memory.oom_control, or from /proc/vmstat."""
-    return int(kernel_text(counter).partition("\noom_kill ")[2].partition("\n")[0] or 0)
-
-
-def kernel_text(path: str) -> str:
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        return file.read().decode(errors="replace")
-    return ""
+    return [kernel_text(BOOT_ID).strip(), *stat_fields(1)[19:20]]
 
 
 def _why_lost(folder: str, began_in: list[str] | None) -> str:

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from typing import Any, Iterable, NamedTuple
 
-from .job_state import kernel_text
+from .kernel import kernel_text
 from .probe_system import lineage
 
 # A host's amounts are `ram` in bytes, `cores`, and `cards`: the UUIDs of the GPUs that may be opened.
@@ -53,11 +53,6 @@ def trees(mountinfo: str = "/proc/self/mountinfo") -> dict[str, Tree]:
             elif controller in ("devices", *kernel_text(f"{point}/cgroup.controllers").split()):
                 found.setdefault(resource, Tree(controller, 2, root, point))
     return found
-
-
-def has_systemd() -> bool:
-    """The test of sd_booted(3)."""
-    return os.path.isdir("/run/systemd/system")
 
 
 def put(folder: str, name: str, value: object) -> None:

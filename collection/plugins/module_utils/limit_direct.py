@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from .job_state import kernel_text
+from .kernel import kernel_text
 from .limit_cgroups import Tree, make, put, refusal, set_amount, trees
 from .limit_devices import Devices, allow_only, unknown_devices
 from .limit_policy import Accounts

@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from .job_setup import Begun
-from .job_state import kernel_text, oom_kills
-from .limit_cgroups import Tree, advisory, has_systemd, make, put, read_back, refusal, set_amount, spelled, trees
+from .kernel import has_systemd, kernel_text, oom_kills, stat_fields
+from .limit_cgroups import Tree, advisory, make, put, read_back, refusal, set_amount, spelled, trees
 from .limit_job_place import hindrance, parent_for
 
 _PREFIX = "gpupool-job-"
@@ -196,5 +196,5 @@ class Confinement:
 
 def _has_ended(pid: int) -> bool:
     """Or is ending, by when the kernel no longer shows its cgroup."""
-    fields = kernel_text(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    fields = stat_fields(pid)
     return not fields or bool(int(fields[6]) & 4)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from .job_state import kernel_text
-from .limit_cgroups import Tree, advisory, amount_at, has_systemd, trees, unmounted
+from .kernel import has_systemd, kernel_text
+from .limit_cgroups import Tree, advisory, amount_at, trees, unmounted
 
 
 def parent_for(tree: Tree) -> str:

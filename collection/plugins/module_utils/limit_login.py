@@ -8,8 +8,8 @@ import signal
 from contextlib import suppress
 
 from .files import replace_file
-from .job_state import kernel_text
-from .limit_cgroups import has_systemd, trees
+from .kernel import has_systemd, kernel_text, stat_fields
+from .limit_cgroups import trees
 from .limit_direct import gather, prepare
 from .limit_policy import FOLDER, Accounts, place, read_policy, uid_of
 from .roots_alone import roots_python
@@ -30,7 +30,7 @@ def on_login() -> None:
     signal.alarm(_LONGEST_SECONDS)  # pam_exec would keep the login waiting for ever.
     policy, uid = read_policy(), uid_of(os.environ["PAM_USER"])
     if uid and (amounts := Accounts(policy["limits"]).amounts(uid)):
-        listener = kernel_text(f"/proc/{os.getppid()}/stat").rpartition(")")[2].split()[1]
+        listener = stat_fields(os.getppid())[1]
         for tree, leaf in prepare(trees(), uid, amounts, policy["devices"], {}):
             gather(tree, leaf, [os.getppid()], listener)
     if os.environ.get("PAM_SERVICE") == "sshd":

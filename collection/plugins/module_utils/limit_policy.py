@@ -12,7 +12,7 @@ from typing import Any, Dict
 
 from .errors import PoolError
 from .files import replace_file
-from .job_state import kernel_text
+from .kernel import kernel_text
 
 # An account's name, or EACH_USER -> resource -> amount.
 Limits = Dict[str, Dict[str, Any]]

@@ -8,7 +8,7 @@ import subprocess
 from typing import Any
 
 from .errors import PoolError
-from .job_state import kernel_text
+from .kernel import kernel_text
 from .limit_cgroups import Tree
 from .limit_devices import Devices, unknown_devices
 from .limit_policy import Accounts, place

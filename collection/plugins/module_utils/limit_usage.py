@@ -8,7 +8,7 @@ import subprocess
 import time
 from typing import Iterable, NamedTuple
 
-from .job_state import kernel_text
+from .kernel import kernel_text, stat_fields
 
 _SAMPLE_SECONDS = 0.5
 
@@ -30,7 +30,7 @@ def processes() -> dict[int, Use]:
         return _from_ps()
     found, ticks = {}, os.sysconf("SC_CLK_TCK")
     for name in filter(str.isdigit, os.listdir("/proc")):
-        status, stat = kernel_text(f"/proc/{name}/status"), kernel_text(f"/proc/{name}/stat").rpartition(")")[2].split()
+        status, stat = kernel_text(f"/proc/{name}/status"), stat_fields(int(name))
         if "\nUid:" in status and stat and (stat[0] not in "ZX" or int(stat[17]) > 1):
             uid = int(status.partition("\nUid:")[2].split()[0])
             found[int(name)] = Use(uid, _bytes(status, "Rss") or 0, (int(stat[11]) + int(stat[12])) / ticks)

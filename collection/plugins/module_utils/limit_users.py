@@ -8,7 +8,8 @@ from typing import Any, Iterator
 
 from . import limit_direct, limit_login, limit_slices
 from .errors import BadInput, Busy
-from .limit_cgroups import Tree, advisory, has_systemd, read_back, trees, unmounted
+from .kernel import has_systemd
+from .limit_cgroups import Tree, advisory, read_back, trees, unmounted
 from .limit_devices import Devices, refreshed, try_devices, unknown_devices
 from .limit_policy import EACH_USER, Accounts, Limits, name_of, read_policy, uid_of, write_policy
 from .limit_usage import cores_by_uid, pids_by_uid, processes, ram_of, sees_everyone

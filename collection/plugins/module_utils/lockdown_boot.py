@@ -6,6 +6,7 @@ import os
 import subprocess
 
 from . import timer_cron
+from .kernel import has_systemd
 from .lockdown_hold import FOLDER
 from .lockdown_journal import Entry
 
@@ -53,14 +54,14 @@ def files() -> dict[str, Entry]:
             unit = f"{_NAME}.{kind}"
             wanted[f"{_UNITS}/{unit}"] = Entry(text)
             wanted[f"{_UNITS}/{target}.target.wants/{unit}"] = Entry(f"{_UNITS}/{unit}", is_link=True)
-    if os.path.isdir(os.path.dirname(_CRON)) and not _runs_systemd():
+    if os.path.isdir(os.path.dirname(_CRON)) and not has_systemd():
         wanted[_CRON] = Entry(_CRON_TEXT)
     return wanted
 
 
 def scheduler(paths: list[str]) -> str | None:
     """What is seen running that reads one of these files."""
-    if _TIMER in paths and _runs_systemd():
+    if _TIMER in paths and has_systemd():
         return "systemd"
     return "cron" if _CRON in paths and timer_cron.doubt() is None else None
 
@@ -76,12 +77,8 @@ def stop() -> None:
     _systemctl("daemon-reload")
 
 
-def _runs_systemd() -> bool:
-    return os.path.isdir("/run/systemd/system")
-
-
 def _systemctl(*words: str) -> str | None:
-    if not _runs_systemd():
+    if not has_systemd():
         return None
     try:
         done = subprocess.run(["systemctl", *words], input=b"", capture_output=True, timeout=20, check=False)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import PoolError
+from .kernel import BOOT_ID
 from .lockdown_journal import Journal
 
 _PATTERNS = ("/dev/nvidia*", "/dev/nvidia-caps*/*", "/dev/kfd", "/dev/dri/renderD*")
@@ -120,7 +121,7 @@ def _is_node(path: str) -> bool:
 
 
 def _identity(path: str) -> list[Any]:
-    return [Path("/proc/sys/kernel/random/boot_id").read_text().strip(), os.lstat(path).st_ino]
+    return [Path(BOOT_ID).read_text().strip(), os.lstat(path).st_ino]
 
 
 def _mount_points() -> set[str]:

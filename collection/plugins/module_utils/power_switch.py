@@ -11,6 +11,7 @@ from typing import Any
 
 from .detaching import detach
 from .errors import PoolError
+from .kernel import BOOT_ID, stat_fields
 from .power_closing import RUN_FOLDER, reopen
 from .probe_runner import find
 
@@ -23,7 +24,7 @@ def kernel_boot(_folder: str = "") -> str:
     """Containers share it with the machine that they run on. The argument is for a call beside the memory."""
     if sys.platform == "darwin":
         return subprocess.check_output(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], text=True).strip()
-    with open("/proc/sys/kernel/random/boot_id") as file:
+    with open(BOOT_ID) as file:
         return file.read().strip()
 
 
@@ -31,9 +32,7 @@ def boot() -> str:
     """A container starts again without its kernel, so there the start of its first process counts too."""
     if _has_init():
         return kernel_boot()
-    started = ""
-    with suppress(OSError), open("/proc/1/stat") as file:
-        started = file.read().rpartition(")")[2].split()[19]
+    started = "".join(stat_fields(1)[19:20])
     return f"{kernel_boot()}/{started}"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from . import job_state
 from .slurm_records import ENDED, WAITING
 
 # By the beginning of Slurm's code; the first that fits.
@@ -44,7 +45,7 @@ _IMPOSED = {
 
 
 def has_ended(status: dict[str, Any]) -> bool:
-    return status.get("state") in ("succeeded", "failed", "cancelled", "lost")
+    return status.get("state") in job_state.ENDED
 
 
 def needs_no_explanation(supervised: dict[str, Any]) -> bool:

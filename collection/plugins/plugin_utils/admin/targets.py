@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from ...module_utils.errors import BadInput, Held, Unreachable
+from ...module_utils.job_state import UNENDED
 from ..context import Context
 from ..memory.records import Server
 from ..status.filters import Filter
 from ..status.report import pool_status
 from ..status.usage import is_unclaimed_use
 from ..status.views import ServerStatus
-
-_LIVE = ("pending", "running", "unknown")
 
 
 class Target(BaseModel):
@@ -55,7 +54,7 @@ def work_seen(status: ServerStatus) -> list[str]:
     cards = [gpu.model_copy(update={"excluded": False}) for gpu in status.gpus]
     return [
         *(f"{claim.agent} holds {claim.id} for {claim.task!r}" for claim in status.claims),
-        *(f"the job {run.id} of {run.agent} is {run.state}" for run in status.runs if run.state in _LIVE),
+        *(f"the job {run.id} of {run.agent} is {run.state}" for run in status.runs if run.state in UNENDED),
         *(f"GPU {gpu.label} is in use without a claim" for gpu in cards if is_unclaimed_use(gpu)),
     ]
 

@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 
 from ...module_utils import history_store
 from ...module_utils.errors import BadInput, PoolError
+from ...module_utils.job_state import UNENDED
 from ..context import Context
 from ..memory.records import DEFAULT_QUEUE, Run
 from ..names import local_path
@@ -109,7 +110,7 @@ def metrics_of(context: Context, servers: Sequence[ServerStatus]) -> Metrics:
             _add_gpus(metrics, server)
     jobs = Counter((row.get("queue", DEFAULT_QUEUE), row.get("state")) for row in state.rows(Run) if row.get("spec"))
     for queue in sorted({DEFAULT_QUEUE, *(queue for queue, __ in jobs)}):
-        for job_state in ("pending", "running", "unknown"):
+        for job_state in UNENDED:
             metrics.add("queue_jobs", {"queue": queue, "state": job_state}, jobs[queue, job_state])
     return metrics
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...module_utils import job_viewer
 from ...module_utils.errors import PoolError, Unreachable
 from ...module_utils.job_samples import SAMPLE_SECONDS, summary_of
-from ...module_utils.job_state import read_hint
+from ...module_utils.job_state import UNENDED, read_hint
 from ..context import Context
 from ..memory.records import JobState, Run
 from ..quantities import spell_size
@@ -24,7 +24,6 @@ from .finding import get_job
 
 _WAIT_SECONDS = 2 * SAMPLE_SECONDS
 _RECONNECT_SECONDS = 600
-_UNENDED = ("pending", "running", "unknown")
 
 
 class GpuUse(BaseModel):
@@ -94,7 +93,7 @@ class Metrics(Peaks):
 
     @property
     def has_ended(self) -> bool:
-        return self.state not in _UNENDED
+        return self.state not in UNENDED
 
     def describe(self, peaks: bool = True) -> str:
         lines = [f"{self.id}: {self.note}"] if self.note else []
@@ -188,7 +187,7 @@ def _saved_summary(context: Context, run: Run) -> dict[str, Any] | None:
 def _without_sample(state: str, reason: str | None, started: bool) -> str:
     if state == "running":
         return "its supervisor has given no sample; it may have been killed, or the disk may be full"
-    if state in _UNENDED:
+    if state in UNENDED:
         return f"it is {state}, so there is nothing to measure yet" + (f": {reason}" if reason else "")
     if not started:
         return f"it never started; its state is {state}"

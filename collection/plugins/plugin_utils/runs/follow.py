@@ -9,7 +9,7 @@ from typing import Any
 
 from ...module_utils import job_follow
 from ...module_utils.errors import Held, PoolError, Unreachable
-from ...module_utils.job_state import STREAMS
+from ...module_utils.job_state import STREAMS, UNENDED
 from ..context import Context
 from ..hosts.host import Host
 from ..memory.records import Enforcement, Run
@@ -82,7 +82,7 @@ def watch(
             for stream, chunk in chunks.items():
                 offsets[stream] += len(chunk)
                 on_log(stream, chunk)
-        if not found["job"] or found["job"]["state"] not in job_follow.UNENDED:
+        if not found["job"] or found["job"]["state"] not in UNENDED:
             # Only a full chunk means more to come: a process that the job left behind may write for ever.
             if all(len(chunk) < job_follow.CHUNK_BYTES for chunk in chunks.values()):
                 return dict(found["job"]) if found["job"] else None
