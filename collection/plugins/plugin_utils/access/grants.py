@@ -6,7 +6,6 @@ import math
 import re
 import shlex
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -19,12 +18,12 @@ from ..context import Context
 from ..hosts.openssh import ssh_for
 from ..memory.records import Server
 from ..names import check_name, did_you_mean
+from ..parallel import side_by_side
 from ..quantities import parse_expiry
 from ..servers.keys import fingerprint
 from .public_key import read_public_key
 
 _LONGEST = timedelta(days=366)
-_MOST_AT_ONCE = 64
 
 
 class Grant(BaseModel):
@@ -106,8 +105,7 @@ def list_grants(context: Context, names: Sequence[str] = (), tags: Sequence[str]
             return Grants(warnings=[str(error)])
         return Grants(grants=[_view(context, server, each) for each in found])
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        answers = list(workers.map(ask, sorted(servers, key=lambda server: server.name)))
+    answers = side_by_side(ask, sorted(servers, key=lambda server: server.name))
     return Grants(
         grants=[grant for each in answers for grant in each.grants],
         warnings=[warning for each in answers for warning in each.warnings],

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 from ...module_utils.errors import PoolError
 from ..context import Context
 from ..memory.store import Transaction
+from ..parallel import side_by_side
 from ..timers.heartbeat import LONGEST_PAUSE, recent_ticks
 from .recipients import url_of
 from .records import AlertRule, Message, Recipient
@@ -41,9 +41,8 @@ def deliver(context: Context, warnings: list[str]) -> list[Delivery]:
     state = context.state()
     waiting = {(row["rule_id"], row["recipient_id"]) for row in state.rows(Message)}
     lines = [(rule, each) for rule in state.all(AlertRule) for each in rule.recipients if (rule.id, each.id) in waiting]
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        done = workers.map(lambda line: _deliver_to(context, line[0], line[1], warnings), lines)
-        return [delivery for deliveries in done for delivery in deliveries]
+    done = side_by_side(lambda line: _deliver_to(context, line[0], line[1], warnings), lines, _MOST_AT_ONCE)
+    return [delivery for deliveries in done for delivery in deliveries]
 
 
 def _deliver_to(context: Context, rule: AlertRule, recipient: Recipient, warnings: list[str]) -> list[Delivery]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from ...module_utils.errors import PoolError
 from ..context import Context
@@ -11,6 +10,7 @@ from ..history.idle import idle_since
 from ..hosts.openssh import LoginRefused
 from ..memory.records import Server
 from ..memory.tables import Tables
+from ..parallel import side_by_side
 from ..power.records import is_down_on_purpose
 from ..status.observe import Observation, last_observed, observe
 from ..status.views import ServerStatus
@@ -74,5 +74,4 @@ def _confirm_silence(context: Context, state: Tables, silent: list[Look], warnin
         else:
             look.is_down = not observe(context, [look.server], [])[look.server.id].online
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        list(workers.map(ask_again, doubted))
+    side_by_side(ask_again, doubted, _MOST_AT_ONCE)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +15,7 @@ from ..admin.targets import select_servers
 from ..context import Context
 from ..memory.records import Server
 from ..memory.store import Transaction
+from ..parallel import side_by_side
 from ..status.views import ServerStatus
 from ..timers.result import TickResult
 from .logins import MOST_PER_LOOK, Collected, HostLogin, Look, logins_of, unrecorded
@@ -24,7 +24,6 @@ TICK_INTERVAL_SECONDS = 900
 # A source is read again from this long before its last look, for what was written late.
 _OVERLAP_SECONDS = 300
 _BOOTS_REMEMBERED = 8
-_MOST_AT_ONCE = 64
 
 
 class ServerEvents(BaseModel):
@@ -90,10 +89,8 @@ def _collect(context: Context, servers: list[Server], marks: dict[str, Any]) -> 
             reports[server.id].error = f"{server.name}: its answer about logins makes no sense"
         return None
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        # A face's own connection stays in the face's thread.
-        answers = workers.map(ask, servers) if len(servers) > 1 else map(ask, servers)
-        looks = [(server, look) for server, look in zip(servers, answers, strict=True) if look]
+    answers = side_by_side(ask, servers)
+    looks = [(server, look) for server, look in zip(servers, answers, strict=True) if look]
     logins = {server.id: logins_of(look) for server, look in looks}
 
     def edit(transaction: Transaction) -> None:

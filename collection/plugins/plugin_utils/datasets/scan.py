@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, cast
 
 from pydantic import BaseModel
@@ -14,6 +13,7 @@ from ...module_utils.dataset_scan import Find
 from ...module_utils.errors import PoolError
 from ..context import Context
 from ..memory.records import Dataset, DatasetKind, Server
+from ..parallel import side_by_side
 from .registry import add_dataset, list_datasets
 
 
@@ -57,8 +57,7 @@ def scan_datasets(
             errors[server.name] = str(error)
             return []
 
-    with ThreadPoolExecutor(16) as workers:
-        finds = list(workers.map(look, servers))
+    finds = side_by_side(look, servers, most=16)
     found = list(_named(list(zip(servers, finds, strict=True)), registered))
     for each in found:
         if register and each.state == "new":

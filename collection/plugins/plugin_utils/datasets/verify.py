@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Literal
 
@@ -14,6 +13,7 @@ from ..context import Context
 from ..memory.records import DatasetKind, Server
 from ..memory.store import Transaction
 from ..names import did_you_mean
+from ..parallel import side_by_side
 from .records import MissingDataset, Registered
 from .registry import list_datasets, list_missing, measure, on_record
 
@@ -49,8 +49,7 @@ def verify_datasets(
         if server_name or not server.retired_at
     }
     servers = [server for server in state.all(Server) if records.get(server.id)]
-    with ThreadPoolExecutor(16) as workers:
-        looks = list(workers.map(lambda server: _look(context, server, records[server.id], content), servers))
+    looks = side_by_side(lambda server: _look(context, server, records[server.id], content), servers, most=16)
 
     def edit(transaction: Transaction) -> list[Verdict]:
         return [

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
-
 from ...module_utils import disk_state
 from ...module_utils.errors import BadInput, PoolError
 from ..context import Context
 from ..hosts.host import Host
 from ..memory.records import Server
 from ..memory.tables import Tables
+from ..parallel import side_by_side
 from ..peers.room import objection
 from .records import DiskMount, Health
 
@@ -36,11 +35,10 @@ def list_mounts(context: Context, server_name: str | None = None) -> list[MountV
         except PoolError as error:
             return Health(state="unknown", problem=str(error))
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        return [
-            MountView(**dict(mount), **dict(health), warnings=peer_warnings(context, state, mount))
-            for mount, health in zip(mounts, workers.map(look, mounts), strict=True)
-        ]
+    return [
+        MountView(**dict(mount), **dict(health), warnings=peer_warnings(context, state, mount))
+        for mount, health in zip(mounts, side_by_side(look, mounts, _MOST_AT_ONCE), strict=True)
+    ]
 
 
 def health_of(context: Context, host: Host, mount: DiskMount) -> Health:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from ...module_utils import limit_job_place, limit_users
@@ -14,6 +13,7 @@ from ..context import Context
 from ..jobs.metrics import metrics
 from ..memory.records import Enforcement, Run, Server
 from ..memory.tables import Tables
+from ..parallel import side_by_side
 from ..status.report import pool_status
 from ..status.views import ServerStatus
 from .of_jobs import ON_ENGINE, standings
@@ -57,8 +57,7 @@ def look(context: Context, state: Tables, statuses: Sequence[ServerStatus], keep
         rows += [each for run in running if run.server_id == server.id for each in _job_rows(context, status, run)]
         return LimitsResult(limits=rows, warnings=[f"limits are not checked on {silence}"] if silence else [])
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        answers = list(workers.map(lambda each: ask(*each), work))
+    answers = side_by_side(lambda each: ask(*each), work, _MOST_AT_ONCE)
     return LimitsResult(
         limits=[limit for each in answers for limit in each.limits],
         warnings=[warning for each in answers for warning in each.warnings],

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from ...module_utils import power_sensors
 from ...module_utils.errors import PoolError, Unreachable
@@ -12,10 +11,10 @@ from ..admin.targets import select_servers
 from ..context import Context
 from ..hosts.host import Host
 from ..memory.records import Server
+from ..parallel import side_by_side
 from ..status.observe import last_observed
 from .readings import ServerPower, parse_readings
 
-_MOST_AT_ONCE = 64
 # The tools get this share of the time limit, so that a host where one hangs still answers.
 _TOOL_SHARE = 2 / 3
 
@@ -36,10 +35,7 @@ def power_status(
             cause = "it was shut down" if server.shut_down_at else str(error).removeprefix(f"{server.name}: ")
             return ServerPower(server=server.name, online=not isinstance(error, Unreachable), error=cause)
 
-    if len(servers) == 1:  # A face's own connection may not be used from a thread.
-        return [ask(servers[0])]
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        return list(workers.map(ask, sorted(servers, key=lambda server: server.name)))
+    return side_by_side(ask, sorted(servers, key=lambda server: server.name))
 
 
 def read_power(context: Context, server: Server, host: Host, with_bmc: bool = False) -> ServerPower:

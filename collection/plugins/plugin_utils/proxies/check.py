@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from pydantic import BaseModel, Field
@@ -14,6 +13,7 @@ from ...module_utils.errors import PoolError
 from ..context import Context
 from ..hosts.openssh import ssh_for
 from ..memory.records import Server
+from ..parallel import side_by_side
 from .detour import Detour
 from .dial import WAVE
 from .tunnel import PROBE_GREETING, Hop, NoWay, reach
@@ -52,8 +52,7 @@ def check_proxies(context: Context, servers: Sequence[str] = ()) -> list[Reach]:
         return [Reach(server=server.name, skipped="this controller has no proxies") for server in chosen]
     hops = json.loads(proxies.read_bytes())
     context.report(f"trying {len(hops)} proxies on {len(chosen)} servers")
-    with ThreadPoolExecutor(_SERVERS_AT_ONCE) as workers:
-        return list(workers.map(partial(_check_server, context, hops), chosen))
+    return side_by_side(partial(_check_server, context, hops), chosen, _SERVERS_AT_ONCE)
 
 
 def _check_server(context: Context, hops: list[Hop], server: Server) -> Reach:
@@ -68,8 +67,7 @@ def _check_server(context: Context, hops: list[Hop], server: Server) -> Reach:
         return Reach(server=server.name, skipped="its connect string or ssh_config names its own way")
     deadline = time.monotonic() + context.timeout * _TIME_FOR_A_SERVER
     seconds = min(context.timeout, _LONGEST_ATTEMPT_SECONDS)
-    with ThreadPoolExecutor(WAVE) as workers:
-        direct, *ways = workers.map(partial(_time, ssh.detour, seconds, deadline), [None, *hops])
+    direct, *ways = side_by_side(partial(_time, ssh.detour, seconds, deadline), [None, *hops], WAVE)
     ways.sort(key=lambda way: (not way.works, way.milliseconds or 0))
     via = next((way.name for way in [direct, *ways] if way.works), None)
     if not context.dry_run:

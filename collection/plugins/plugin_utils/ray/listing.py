@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from ...module_utils.errors import PoolError
 from ..context import Context
+from ..parallel import side_by_side
 from .nodes import look_at
 from .records import Cluster, Node, get_cluster
 
@@ -51,8 +51,7 @@ def list_clusters(context: Context, name: str | None = None) -> list[ClusterView
     clusters = (
         [get_cluster(state, name)] if name is not None else sorted(state.all(Cluster), key=lambda each: each.name)
     )
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda cluster: _view(context, cluster), clusters))
+    return side_by_side(lambda cluster: _view(context, cluster), clusters)
 
 
 def _view(context: Context, cluster: Cluster) -> ClusterView:

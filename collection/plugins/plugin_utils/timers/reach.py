@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from pydantic import BaseModel
@@ -12,6 +11,7 @@ from ..context import Context
 from ..hosts.openssh import LoginRefused, OpenSsh
 from ..memory.records import Server
 from ..memory.remote import RemoteFolder
+from ..parallel import side_by_side
 from .heartbeat import timed_servers
 
 _MOST_AT_ONCE = 32
@@ -51,8 +51,7 @@ def check_reach(context: Context) -> Reach:
             reach.refused, reach.error = isinstance(error, LoginRefused), str(error)
         return reach
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        servers = list(workers.map(check, (server for server in state.all(Server) if not server.retired_at)))
+    servers = side_by_side(check, (server for server in state.all(Server) if not server.retired_at), _MOST_AT_ONCE)
     return Reach(memory=context.memory.location, agent=context.agent, servers=servers)
 
 
