@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
+from ansible_collections.gpupool.core.plugins.plugin_utils.wording import counted
 from gpupool import PoolError, Unreachable
 
 from . import known, options
@@ -33,7 +34,7 @@ def add_dataset(
 
     added = registry.add_dataset(call.context, server, name, path, "model" if model else None, source)
     warn(added.warnings)
-    size = f"{spell_size(added.size_bytes)} in {added.files:,} file{'s' * (added.files != 1)}"
+    size = f"{spell_size(added.size_bytes)} in {counted(added.files or 0, 'file')}"
     call.show(added, f"{added.name} on {added.server}: {added.path} ({size})")
 
 

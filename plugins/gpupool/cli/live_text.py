@@ -10,6 +10,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.live.views import Cla
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from ansible_collections.gpupool.core.plugins.plugin_utils.probe.observation import GpuProcess
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_minutes
+from ansible_collections.gpupool.core.plugins.plugin_utils.wording import counted
 
 _HEADINGS = ("GPU", "MODEL", "UTIL", "MEM GiB", "TEMP", "STATE", "USER", "TASK", "LEFT", "PROCESS")
 _RIGHT_ALIGNED = {"UTIL", "MEM GiB", "TEMP"}
@@ -36,9 +37,9 @@ def summary(usage: Usage) -> list[Text]:
     online = sum(server.online for server in usage.servers)
     counts = [plain(f"{n} {state}", _STYLES.get(state, "")) for state, n in usage.totals.items() if n]
     if down := len(usage.servers) - online:
-        counts.append(plain(f"{down} server{'s' * (down > 1)} offline", "bold red"))
+        counts.append(plain(f"{counted(down, 'server')} offline", "bold red"))
     total = sum(usage.totals.values())
-    head = plain(f"{usage.time.astimezone():%H:%M:%S} {total} GPU{'s' * (total != 1)}", "bold")
+    head = plain(f"{usage.time.astimezone():%H:%M:%S} {counted(total, 'GPU')}", "bold")
     lines = [head + (": " if counts else "") + Text(", ").join(counts)]
     users = []
     for user in usage.users:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from ansible_collections.gpupool.core.plugins.plugin_utils.wording import first_of
 
 # Some clients cut a reply off at about 25,000 characters.
 LONGEST_REPLY = 24_000
@@ -86,11 +88,6 @@ def fitted(document: dict[str, Any]) -> dict[str, Any]:
         fitting = _cut(document, "", most_characters, most_entries, said)
         fitting["shortened"] = [f"texts to {most_characters} characters", *first_of(said, 10)]
     return fitting
-
-
-def first_of(texts: Iterable[str], most: int) -> list[str]:
-    every = list(texts)
-    return every if len(every) <= most else [*every[:most], f"and {len(every) - most:,} more"]
 
 
 def _cut(value: Any, path: str, most_characters: int, most_entries: int, said: list[str]) -> Any:

@@ -17,6 +17,7 @@ from ..hosts.progress import progress_from
 from ..memory.records import Backup, Server
 from ..transfers.direct import direct_way
 from ..transfers.ends import call_at, reader_at, source_at, state_folder
+from ..wording import name_some
 from .destinations import Destination
 from .index import enter
 from .reaching import Place, place_of, whereabouts
@@ -60,9 +61,8 @@ class Saver:
         )
         is_new, warnings = enter(context, [backup], result["removed"])
         if left_out := result["left_out"]:
-            more = f" and {len(left_out) - 3} more" if len(left_out) > 3 else ""
             warnings.append(
-                f"{', '.join(left_out[:3])}{more} stayed on {server.name}: too big to be configuration. "
+                f"{name_some(left_out, 3)} stayed on {server.name}: too big to be configuration. "
                 "Write results to $GPUPOOL_OUTPUT, or save the whole workspace with --scope evacuation"
             )
         if backup.unfinished and not backup.series:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from ..knowledge.secrets import mask_secrets
 from ..memory.records import Record
+from ..wording import name_some
 
 Method = Literal["sshfs", "nfs"]
 
@@ -57,9 +58,7 @@ class Holder(BaseModel):
         return mask_secrets(command)[:200]
 
     def __str__(self) -> str:
-        more = len(self.uses) - _MOST_USES_SHOWN
-        uses = ", ".join(self.uses[:_MOST_USES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-        return f"pid {self.pid} ({self.user}) {self.command}: {uses}"
+        return f"pid {self.pid} ({self.user}) {self.command}: {name_some(self.uses, _MOST_USES_SHOWN)}"
 
 
 class Health(BaseModel):

@@ -11,6 +11,7 @@ from ...module_utils.errors import BadInput
 from ...module_utils.history_files import DAY, HOUR
 from ..context import Context
 from ..names import did_you_mean
+from ..wording import name_some
 from .claims import claims_between
 from .period import Moment, date_of, monday_of, period_of
 from .servers import PastServer, past_servers
@@ -173,5 +174,4 @@ def _warnings(tally: Tally, by_server: Mapping[str, Tally]) -> list[str]:
 
 
 def _named(servers: Iterable[str]) -> str:
-    names = sorted(servers)
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
+    return name_some(sorted(servers), _MOST_NAMED)

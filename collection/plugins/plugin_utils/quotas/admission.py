@@ -11,6 +11,7 @@ from ..memory.records import Claim, Server
 from ..memory.tables import Tables
 from ..quantities import spell_minutes
 from ..status.views import ServerStatus
+from ..wording import counted
 from .records import Limits, limits_of
 from .turns import turn_refusal
 from .usage import Holding, busiest, gpus_in, holding_of, holdings_of, whole_count
@@ -140,7 +141,7 @@ def _past_limits(agent: str, binding: Iterable[Limits], count: int, duration: ti
     for limit in binding:
         quota = f"the quota of {agent} {limit.where}"
         if limit.gpus is not None and count > limit.gpus:
-            return f"{quota} is {_gpus(limit.gpus)} at once, and this asks for {count}"
+            return f"{quota} is {counted(limit.gpus, 'GPU')} at once, and this asks for {count}"
         if limit.duration and (duration is None or duration > limit.duration):
             asked = f"asks for {_spell(duration)}" if duration else "has no time limit"
             return f"{quota} allows claims of {_spell(limit.duration)}, and this {asked}; give --for within that"
@@ -158,12 +159,8 @@ def _too_many(agent: str, limits: _ByScope, held: list[Holding], asked: Holding)
             others = [each for each in peak if each is not asked and gpus_in([each])]
             named = ", ".join(each.id for each in others[:3]) + (", ..." if others[3:] else "")
             taken = f"{gpus_in(others)} held or reserved ({named})" if others else f"this is {gpus_in([asked])}"
-            return f"the quota of {agent} {limit.where} is {_gpus(limit.gpus)} at once, with {taken}"
+            return f"the quota of {agent} {limit.where} is {counted(limit.gpus, 'GPU')} at once, with {taken}"
     return None
-
-
-def _gpus(count: int) -> str:
-    return f"{count} GPU{'s' * (count != 1)}"
 
 
 def _spell(duration: timedelta) -> str:

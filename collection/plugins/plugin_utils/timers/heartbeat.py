@@ -9,6 +9,7 @@ from ..memory.records import Claim, Record, Run, Server
 from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..quantities import minutes_until, spell_minutes
+from ..wording import name_some
 from .ownership import can_handle
 
 LONGEST_PAUSE = timedelta(minutes=15)
@@ -79,9 +80,8 @@ def tick_warnings(context: Context, state: Tables) -> list[str]:
         cause = f"nothing has ticked for about {spell_minutes(minutes_until(now, max(beat.time for beat in beats)))}"
     else:
         cause = "nothing has ticked yet"
-    listed = ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")
     return [
-        f"timers are running on {listed}, and {cause}. "
+        f"timers are running on {name_some(names, _MOST_NAMED)}, and {cause}. "
         "Run `gpupool tick` now, and `gpupool timer install` or `gpupool watch` on a machine that stays on"
     ]
 

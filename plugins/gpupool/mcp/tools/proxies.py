@@ -17,9 +17,10 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.context import Contex
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import slug
 from ansible_collections.gpupool.core.plugins.plugin_utils.proxies import importing, manage
 from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.lists import LARGEST_FILE
+from ansible_collections.gpupool.core.plugins.plugin_utils.wording import first_of
 from gpupool import BadInput, PoolError, Unreachable
 
-from ..replies import Changed, Page, View, first_of, page_of
+from ..replies import Changed, Page, View, page_of
 from ..tool import tool
 from .arguments import Offset
 

@@ -14,8 +14,9 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.status.filters import
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.jumps import Jumps
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import pool_status
 from ansible_collections.gpupool.core.plugins.plugin_utils.status.views import GpuView
+from ansible_collections.gpupool.core.plugins.plugin_utils.wording import first_of
 
-from ..replies import Page, Reply, View, first_of, page_of
+from ..replies import Page, Reply, View, page_of
 from ..tool import tool
 from .arguments import Gigabytes, GpuModel, Offset, ServerId, size
 from .server_views import Caution, ServerEntry, entry_of, headline
