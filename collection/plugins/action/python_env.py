@@ -16,7 +16,9 @@ from ..plugin_utils.ansible_face.action import (
     lines,
 )
 from ..plugin_utils.context import Context
-from ..plugin_utils.environments.models import EnvironmentRequest
+
+# From the module that does the work, so that it is imported once, and not in each host's fork.
+from ..plugin_utils.environments.ensure import EnvironmentRequest
 from ..plugin_utils.workspaces.environment import prepare_environment
 
 

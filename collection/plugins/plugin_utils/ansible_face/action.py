@@ -17,8 +17,9 @@ from ...module_utils.errors import BadInput, PoolError, Unreachable
 from .. import service
 from ..context import Context
 from ..hosts.host import Output
-from ..memory.records import Server
+from ..memory.records import Claim, Run, Server
 from ..names import local_path
+from ..quantities import parse_duration
 from .consoles import launcher
 
 Arguments = dict[str, Any]
@@ -28,6 +29,16 @@ TEXT = {"type": "str"}
 TEXTS = {"type": "list", "elements": "str", "default": []}
 FLAG = {"type": "bool", "default": False}
 RAW = {"type": "raw"}
+
+
+def _warm_up() -> None:
+    """Ansible imports a plugin once, then forks for each task and host. What the core puts off, each fork would do."""
+    for record in (Server, Claim, Run):
+        record.model_rebuild()
+    parse_duration("1s")
+
+
+_warm_up()
 
 
 def choice(*values: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@
     - name: Run
       ansible.builtin.import_role:
         name: gpupool.core.job
+        rolespec_validate: false
       vars:
         job_request_id: "{{ experiment_run.id }}"
         job_command: "{{ experiment_run.command }}"
@@ -21,6 +22,7 @@
     - name: Back up
       ansible.builtin.import_role:
         name: gpupool.core.backup
+        rolespec_validate: false
       vars:
         backup_run: "{{ experiment_run.id }}"
         backup_scope: "{{ experiment_backup_scope }}"
@@ -34,6 +36,7 @@
     - name: Release
       ansible.builtin.import_role:
         name: gpupool.core.release
+        rolespec_validate: false
       vars:
         release_claim: "{{ experiment_claim }}"
       when: job_result.state | default(job_started.state) | default('pending') != 'running'

@@ -1,4 +1,5 @@
 ---
+# The roles below get only values that were validated as this role's, and validating again would cost a task each.
 - name: Open the run # noqa: run-once[task]
   gpupool.core.run:
     request_id: "{{ experiment_request_id }}"
@@ -16,6 +17,7 @@
 - name: Elect a server
   ansible.builtin.import_role:
     name: gpupool.core.claim
+    rolespec_validate: false
   vars:
     claim_elect: true
     claim_server: "{{ experiment_server }}"

@@ -2,6 +2,7 @@
 - name: Set up the workspace
   ansible.builtin.import_role:
     name: gpupool.core.workspace
+    rolespec_validate: false
   vars:
     workspace_name: "{{ experiment_run.name }}"
     workspace_claim: "{{ experiment_claim }}"
@@ -14,6 +15,7 @@
 - name: Set up the environment
   ansible.builtin.import_role:
     name: gpupool.core.python_env
+    rolespec_validate: false
   vars:
     python_env_claim: "{{ experiment_claim }}"
     python_env_name: "{{ experiment_environment }}"
