@@ -147,7 +147,12 @@ def test_the_playbook_elects_within_the_limit_and_never_passes_silently(lab, use
     ]
     assert "-i pool.gpupool.yml" in " ".join(user.execute(*playbook, code=4).stderr.split())
     playbook += ["-i", user.inventory()]
-    assert "hello" in user.execute(*playbook, "--limit", "one").stdout
+    done = user.execute(*playbook, "--limit", "one", "-e", "experiment_duraton=1h experiment_owner=ada")
+    assert "hello" in done.stdout
+    warnings = " ".join(done.stderr.split())
+    assert re.findall(r"(\w+) is not a variable .*? did you mean (\w+)", warnings) == [
+        ("experiment_duraton", "experiment_duration")
+    ]
     assert [backup["server"] for backup in user.json("backup", "list")] == ["one"]
     assert "ada holds GPU 0" in user.execute(*playbook, "--limit", "two", "-e", "experiment_gpus=2", code=2).stdout
 

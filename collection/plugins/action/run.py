@@ -19,6 +19,7 @@ from ..plugin_utils.ansible_face.action import (
     fields_of,
     lines,
 )
+from ..plugin_utils.ansible_face.misspelling import misspellings
 from ..plugin_utils.backups.interval import saving_settings
 from ..plugin_utils.backups.resume import continued
 from ..plugin_utils.context import Context
@@ -42,6 +43,8 @@ class ActionModule(PoolAction):
     }
 
     def perform(self, context: Context, args: Arguments) -> Result:
+        if self._variables.get("ansible_role_name") == "gpupool.core.experiment":
+            self._warn_of_misspellings()
         if args["state"] == "absent":
             if not args["request_id"]:
                 raise BadInput("name the run by its request_id")
@@ -65,3 +68,11 @@ class ActionModule(PoolAction):
             raise not_started(run.id)
         progress = {"changed": is_new, "launched": run.launched, "closed": closed, "warnings": []}
         return fields_of(result_of(context, run)) | progress | diff("", lines([run.id]))
+
+    def _warn_of_misspellings(self) -> None:
+        """At once, since one may be why this task fails."""
+        files = (f"{self._variables['role_path']}/{folder}/main.yml" for folder in ("defaults", "vars"))
+        known = [name for file in files for name in self._loader.load_from_file(file)]
+        registered = ("experiment_run", "experiment_report")
+        for warning in misspellings("experiment_", self._variables.keys() - registered, known):
+            self._display.warning(warning)

@@ -66,8 +66,12 @@ def slug(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:48] or "run"
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def nearest(name: str, known: Iterable[str]) -> str | None:
     from rapidfuzz import fuzz, process
 
     closest = process.extractOne(name, list(known), scorer=fuzz.ratio, processor=str.lower, score_cutoff=60)
-    return f"; did you mean {closest[0]!r}?" if closest else ""
+    return closest[0] if closest else None
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    return f"; did you mean {meant!r}?" if (meant := nearest(name, known)) else ""
