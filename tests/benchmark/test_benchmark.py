@@ -9,7 +9,7 @@ import gpupool
 from ansible_collections.gpupool.core.plugins.module_utils import benchmark_program
 from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.published import published_for
 from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.running import BenchmarkRequest, benchmark
-from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import as_program
+from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.bundle import as_program
 from gpupool.demo.simulated_amd import AmdCard, SimulatedAmd
 from tests.benchmark.hosts import A100, SOUND, host_with_cards, site_with_torch
 from tests.power.machines import with_power_limits

@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 
 from ansible_collections.gpupool.core.plugins.module_utils import job_runner, job_start, job_state, job_stop
-from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import as_program
+from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.bundle import as_program
 from tests.user import eventually
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import gpupool
 from ansible_collections.gpupool.core.plugins.module_utils import lockdown_host
-from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.host import as_program
+from ansible_collections.gpupool.core.plugins.plugin_utils.hosts.bundle import as_program
 from tests.lab import needs_root
 
 from .machine import CONSENT, DEVICES, FOLDER, WRITE_CONSENT, lent_machine, opened_by_bob, restart, system_of

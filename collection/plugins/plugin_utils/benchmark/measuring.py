@@ -7,7 +7,8 @@ import json
 from ...module_utils import benchmark_program, benchmark_runner
 from ...module_utils.errors import PoolError
 from ..environments.models import Environment
-from ..hosts.host import Host, as_program
+from ..hosts.bundle import as_program
+from ..hosts.host import Host
 from .records import Figures
 
 # For PyTorch to load from a slow network home, and for the card to wake.

@@ -12,7 +12,7 @@ from ..claims import take
 from ..claims.holding import release
 from ..claims.request import ClaimRequest
 from ..context import Context
-from ..hosts.host import as_program
+from ..hosts.bundle import as_program
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
 from ..ray import jobs as ray

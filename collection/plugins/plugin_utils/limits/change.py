@@ -12,7 +12,8 @@ from ...module_utils.limit_policy import EACH_USER, Limits
 from ..admin.root import as_root, root_if_possible
 from ..admin.targets import confirm, select_servers
 from ..context import Context
-from ..hosts.host import Host, as_program
+from ..hosts.bundle import as_program
+from ..hosts.host import Host
 from ..memory.records import Amounts, Enforcement, Server
 from ..memory.store import Transaction
 from ..status.report import pool_status

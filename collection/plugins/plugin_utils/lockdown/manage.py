@@ -14,7 +14,7 @@ from ...module_utils.lockdown_boot import APPLY, UNLOCK
 from ..admin.root import as_root
 from ..admin.targets import Target, audit, confirm, select_servers
 from ..context import Context
-from ..hosts.host import as_program
+from ..hosts.bundle import as_program
 from ..memory.records import Run, Server
 from ..names import check_text
 from ..status.observe import observe

@@ -13,7 +13,7 @@ from typing import Any
 from ...module_utils import peer_keys, places, receiver
 from ...module_utils.errors import PoolError
 from ..context import Context
-from ..hosts.host import as_program
+from ..hosts.bundle import as_program
 from ..memory.records import Server
 from ..peers.address import address_of
 
