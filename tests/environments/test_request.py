@@ -131,7 +131,7 @@ def test_errors_hide_credentials(line):
 
 
 def test_utf_16_is_named(tmp_path):
-    with pytest.raises(BadInput, match=r"requirements\.txt:1: not UTF-8.*PowerShell"):
+    with pytest.raises(BadInput, match=r"requirements\.txt, line 1: this is not UTF-8.*PowerShell"):
         read(tmp_path, "requirements.txt", "tqdm\n".encode("utf-16"))
 
 
@@ -142,7 +142,7 @@ def test_an_empty_file_is_pointed_out(tmp_path):
 
 
 def test_limits(tmp_path):
-    with pytest.raises(BadInput, match="larger than 4 MiB"):
+    with pytest.raises(BadInput, match="over the limit of 4 MiB"):
         read(tmp_path, "large.txt", "#" * (limits.MAX_FILE_BYTES + 1))
     with pytest.raises(BadInput, match="at most 5000"):
         read(tmp_path, "many.txt", "x\n" * (limits.MAX_REQUIREMENTS + 1))

@@ -134,7 +134,7 @@ def test_yaml_and_json_keep_numbers_and_words_as_written(pool, load):
     [
         ("yml", "- title: t\n  description: RuntimeError: no\n", "line 2.*goes in quotes"),
         ("yml", "- title: t\n  description: d\n  title: u\n", "line 3: 'title' is given twice"),
-        ("yml", "- title: t\n  workaround: !pip install x\n", "line 2: YAML reads '!pip' as a tag"),
+        ("yml", "- title: t\n  workaround: !pip install x\n", "line 2: YAML reads a word that starts with ! as a tag"),
         ("yml", "- title: t\n  workaround: {{ x }}\n", "line 2.*goes in quotes"),
         ("yml", "- title: t\n  description: \x1b[31m\n", "line 2.*control characters"),
         ("yml", "- title:\xa0t\n  description: d\n", "line 2.*no-break"),

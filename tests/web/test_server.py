@@ -99,7 +99,7 @@ def test_token_files(tmp_path):
     assert kept_token(path) == "my-own-token-for-the-wall"
     for bad in (b"", b"short", b"two words that are long enough", b"x" * 5000, b"\xff" * 20):
         path.write_bytes(bad)
-        with pytest.raises(BadInput, match="must hold one token"):
+        with pytest.raises(BadInput, match=r"one token|not UTF-8"):
             kept_token(path)
         assert path.read_bytes() == bad
     path.chmod(0o644)

@@ -23,7 +23,6 @@ class ActionModule(PoolAction):
     def _read(self, name: str) -> str:
         path = self.controller_path(name)
         try:
-            with path.open("rb") as log:
-                return read_query(log)
-        except OSError as error:
-            raise BadInput(f"cannot read {path} on the controller: {error.strerror}") from error
+            return read_query(path)
+        except BadInput as error:
+            raise BadInput(str(error).replace(str(path), f"{path} on the controller", 1)) from error

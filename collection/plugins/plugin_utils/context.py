@@ -66,7 +66,7 @@ class Context:
     def timeout(self) -> float:
         """How long a host may take to answer a probe, in seconds."""
         text = str(self._timeout or os.environ.get("GPUPOOL_TIMEOUT") or _DEFAULT_TIMEOUT_SECONDS)
-        limit = parse_duration(text + "s" if text[-1].isdigit() else text)
+        limit = parse_duration(text, bare_unit="s")
         return limit.total_seconds() if limit else _DEFAULT_TIMEOUT_SECONDS
 
     def state(self) -> Tables:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...module_utils.errors import BadInput
 from ..names import local_path
+from ..reading.text import read_text
 
 _LONGEST = 16_384
 _LINE = re.compile(r"((?:ssh|ecdsa|sk)-[\w@.-]+)\s+([A-Za-z0-9+/]+=*)(?:\s+(.*))?", re.ASCII)
@@ -23,7 +24,8 @@ class PublicKey(NamedTuple):
 
 def read_public_key(given: str) -> PublicKey:
     """No error repeats the input, which may be a private key."""
-    text = _content(given) if os.path.isfile(local_path(given)) else given
+    path = local_path(given)
+    text = read_text(path, _LONGEST, "a public key") if os.path.isfile(path) else given
     if "PRIVATE KEY" in text or text.startswith("PuTTY-User-Key"):
         raise BadInput("that is a private key, which its owner should keep; ask for the .pub file")
     if "BEGIN SSH2 PUBLIC KEY" in text:
@@ -37,16 +39,6 @@ def read_public_key(given: str) -> PublicKey:
     if not _is_whole(found[1], found[2]):
         raise BadInput("the public key is damaged or cut short")
     return PublicKey(f"{found[1]} {found[2]}", found[3] or "")
-
-
-def _content(path: str) -> str:
-    try:
-        with local_path(path).open(encoding="utf-8-sig") as file:
-            return file.read(_LONGEST + 1)
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text") from error
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
 
 
 def _is_whole(kind: str, encoded: str) -> bool:

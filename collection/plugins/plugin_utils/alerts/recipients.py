@@ -15,6 +15,7 @@ from ...module_utils.files import replace_file
 from ..context import Context
 from ..memory.store import data_folder
 from ..names import check_text, check_variable, local_path, unset_variable
+from ..reading.text import decoded, read_bytes
 from .records import AlertRule, Recipient
 from .sending import check_url, split_urls
 
@@ -114,16 +115,14 @@ def _read_saved(path: Path) -> dict[str, object]:
 
 
 def _read_file(path: Path) -> str:
+    if not os.path.isfile(path):
+        raise NoUrl(f"there is no file {path}")
     try:
-        if not path.is_file():
-            raise NoUrl(f"there is no file {path}")
-        with path.open("rb") as file:
-            data = file.read(4 * _LONGEST_URL)
-        return data.decode("utf-8-sig")
-    except OSError as error:
-        raise NoUrl(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text") from None
+        data = read_bytes(path, 4 * _LONGEST_URL, "a file with one URL")
+    except BadInput as error:
+        # Another account may be able to read it.
+        raise (NoUrl(str(error)) if isinstance(error.__cause__, OSError) else error) from None
+    return decoded(data, str(path))
 
 
 def _file_of(recipient_id: str) -> Path:

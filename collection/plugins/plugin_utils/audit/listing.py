@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import datetime
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ...module_utils.errors import BadInput
 from ..context import Context
 from ..memory.store import AUDIT_LOG
-from ..quantities import parse_expiry
+from ..quantities import When, parse_past
 
 Entry = dict[str, Any]
-When = str | float | date | timedelta | None
 
 MAIN_FIELDS = ("time", "agent", "action", "server", "id")
 
@@ -37,7 +36,7 @@ def list_audit(context: Context, wanted: Selection) -> list[Entry]:
     """In the order in which they were written."""
     if wanted.last is not None and wanted.last < 1:
         raise BadInput("ask for at least the last 1 line")
-    since, until = (_moment(each, context.now()) for each in (wanted.since, wanted.until))
+    since, until = (parse_past("time", each, context.now()) for each in (wanted.since, wanted.until))
     if since and until and since >= until:
         raise BadInput(f"the range is empty: it starts at {since:%F %T} UTC and ends at {until:%F %T} UTC")
 
@@ -56,17 +55,6 @@ def list_audit(context: Context, wanted: Selection) -> list[Entry]:
 
 def details_of(entry: Entry) -> Entry:
     return {name: value for name, value in entry.items() if name not in (*MAIN_FIELDS, "operation", "controller")}
-
-
-def _moment(when: When, now: datetime) -> datetime | None:
-    try:
-        parsed = when if isinstance(when, timedelta) else parse_expiry(when)
-    except BadInput as error:
-        raise BadInput(
-            f"cannot read the time {str(when)[:64]!r}; write how long ago it was (6h, 7d), "
-            "or a date with its year first (2030-01-31 18:00, with +08:00 for a zone)"
-        ) from error
-    return now - parsed if isinstance(parsed, timedelta) else parsed
 
 
 def _names(entry: Entry, wanted: str) -> bool:

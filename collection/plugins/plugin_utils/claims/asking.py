@@ -24,10 +24,7 @@ def ask(
 ) -> take.ClaimResult | ReservationChange:
     """`start` and `wait_for` are as users type them, and `wait_for` implies `wait`."""
     wait = wait or wait_for not in (None, "")
-    try:
-        starts = start if isinstance(start, timedelta) else parse_expiry(start)
-    except BadInput as error:
-        raise BadInput(str(error).replace("the expiry", "the start", 1)) from error
+    starts = start if isinstance(start, timedelta) else parse_expiry(start, "start")
     if starts and wait:
         raise BadInput("either reserve GPUs with a start or wait for them, not both")
     if starts:

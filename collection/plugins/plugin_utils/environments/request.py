@@ -15,6 +15,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from ...module_utils.errors import BadInput
+from ..reading.text import read_text
 from .conda_specs import CondaSpec, parse_conda_spec
 from .entries import Entry, locate, parse_entry
 from .models import EnvironmentRequest
@@ -204,19 +205,9 @@ class _Reader:
 
 def _read_text(path: Path, origin: str) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise BadInput(f"{origin}{path} is larger than {MAX_FILE_BYTES // 2**20} MiB")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"{origin}cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f"{path}:{line}: not UTF-8 text; save it as UTF-8. "
-            "(PowerShell's > writes UTF-16: use `pip freeze | Out-File -Encoding utf8 FILE`.)"
-        ) from None
+        return read_text(path, MAX_FILE_BYTES, "a file of requirements")
+    except BadInput as error:
+        raise BadInput(f"{origin}{error}") from None
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -16,10 +16,12 @@ from ...module_utils.download_source import Request
 from ...module_utils.errors import BadInput
 from ..memory.records import Mirror
 from ..mirrors.addresses import check_address, check_base_url
-from ..names import check_text
+from ..names import check_text, local_path
 from ..quantities import parse_mib
+from ..reading.text import read_text
 
 _SPLIT_OVER = "500MB"
+_LONGEST_TOKEN = 16_384
 _SEGMENT = r"\w[\w.-]*"
 _HUB = re.compile(
     rf"(?P<repository>{_SEGMENT}(/{_SEGMENT})?)(@(?P<revision>refs/(pr|convert)/[^/]+|[^/]+))?(/(?P<path>.*))?",
@@ -145,9 +147,9 @@ def _token(kind: str) -> dict[str, str]:
     token = next(filter(None, (os.environ.get(name, "").strip() for name in variables[kind])), "")
     if kind == "hf" and not token:  # Where `hf auth login` leaves it.
         home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-        with suppress(OSError):
-            path = Path(os.environ.get("HF_TOKEN_PATH") or Path(home, "token")).expanduser()
-            token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        path = local_path(os.environ.get("HF_TOKEN_PATH") or Path(home, "token"))
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            token = read_text(path, _LONGEST_TOKEN, "a token").strip()
     if not re.fullmatch(r"[!-~]*", token):
         raise BadInput(f"the token in {variables[kind][0]} or its file holds spaces or other stray characters")
     if not token:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
 
 from ...module_utils.errors import BadInput
 from ..memory.tables import Row
+from ..reading.text import Source, read_text
 from .formats import json_rows, markdown_rows
 from .formats.entries import MOST_LINES, MOST_ROWS, Entry
 from .texts import LONGEST_TEXT, shown
@@ -35,31 +35,9 @@ def format_of(path: Path | None, named: str | None) -> str:
     raise BadInput(f"the suffix of {path} names no format that pitfalls come in; give the format: {_CHOICES}")
 
 
-def read_description(source: Path | BinaryIO) -> str:
-    limit = f"{LONGEST_TEXT:,} characters for a description; keep the error's own lines, as with `tail -n 40`"
-    return read_text(source, 4 * LONGEST_TEXT, limit)
-
-
-def read_text(source: Path | BinaryIO, most_bytes: int, limit: str) -> str:
-    try:
-        if isinstance(source, Path):
-            with source.open("rb") as stream:
-                data = stream.read(most_bytes + 1)
-        else:
-            data = source.read(most_bytes + 1)
-    except OSError as error:
-        raise BadInput(f"cannot read {name_of(source)}: {error.strerror}") from error
-    if len(data) > most_bytes:
-        raise BadInput(f"{name_of(source)} is over the limit of {limit}")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"{name_of(source)}, line {line}: this is not UTF-8 text; save it as UTF-8") from None
-
-
-def name_of(source: Path | BinaryIO) -> str:
-    return str(source) if isinstance(source, Path) else "standard input"
+def read_description(source: Source) -> str:
+    limited = f"a description of {LONGEST_TEXT:,} characters; keep the error's own lines, as with `tail -n 40`"
+    return read_text(source, 4 * LONGEST_TEXT, limited)
 
 
 def parse(text: str, file_format: str) -> list[Entry]:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
 
 from pydantic import BaseModel, Field
 
@@ -18,6 +17,7 @@ from ..memory.expiry import expiry_warnings
 from ..memory.records import Pitfall, Server, new_id
 from ..memory.store import AUDIT_LOG, Transaction
 from ..names import did_you_mean
+from ..reading.text import Source, name_of, read_text
 from . import files
 from .draft import REQUIRED, Fields, created, identity, revised, scope_fields, the_one_meant
 from .formats.entries import MOST_BYTES
@@ -47,14 +47,14 @@ class ImportResult(BaseModel):
 
 
 def import_pitfalls(
-    context: Context, source: Path | BinaryIO, file_format: str | None = None, unverified: bool = False
+    context: Context, source: Source, file_format: str | None = None, unverified: bool = False
 ) -> ImportResult:
     """`unverified` is for another pool's file: its pitfalls have yet to work here, and its votes do not count."""
     rows = _read(source, file_format)
     if unverified:
         rows = {at: replace(row, history=row.history | {"verified": False, "votes": {}}) for at, row in rows.items()}
     planned = _Import(context, rows)
-    with _within(files.name_of(source), "; nothing was imported"):
+    with _within(name_of(source), "; nothing was imported"):
         return planned.commit()
 
 
@@ -67,20 +67,19 @@ def import_starter(context: Context, restore: bool = False) -> ImportResult:
     return _Import(context, rows, is_starter=True, removed=removed).commit()
 
 
-def _read(source: Path | BinaryIO, file_format: str | None) -> Rows:
+def _read(source: Source, file_format: str | None) -> Rows:
     file_format = files.format_of(source if isinstance(source, Path) else None, file_format)
-    limit = f"{MOST_BYTES >> 20} MiB for one import; split it"
-    text = files.read_text(source, MOST_BYTES, limit)
+    text = read_text(source, MOST_BYTES, "one import; split it")
     rows: Rows = {}
     size = 0
-    with _within(files.name_of(source), "; nothing was imported"):
+    with _within(name_of(source), "; nothing was imported"):
         for number, entry in enumerate(files.parse(text, file_format), 1):
             place = f"line {entry.line} (row {number})"
             with _within(place, joint=": "):
                 rows[place] = row = check_row(entry.content)
                 # YAML's aliases can make a small file say far more than its size.
                 if (size := size + sum(len(row.fields[name]) for name in REQUIRED)) > MOST_BYTES:
-                    raise BadInput(f"the texts so far are over the limit of {limit}")
+                    raise BadInput(f"the texts so far are over the limit of {MOST_BYTES >> 20} MiB for one import")
     return rows
 
 

@@ -25,7 +25,7 @@ def is_lifted(value: Typed | Sequence[str]) -> bool:
 def parse_ram(value: Typed) -> int | None:
     if value is None or is_lifted(value):
         return None
-    mib = parse_mib(str(value)[:64])
+    mib = parse_mib(value)
     if mib is None or not _LEAST_MIB <= mib <= _MOST_MIB:
         raise BadInput(f"a limit on RAM is from {_LEAST_MIB}MiB to 1PiB, such as 100GB, or none")
     return int(mib)

@@ -19,7 +19,7 @@ _SHORTEST_SECONDS, _LONGEST_SECONDS = 1, 3600
 def parse_interval(value: str | float) -> float:
     """In seconds, which a bare number counts too."""
     text = str(value).strip()
-    interval = parse_duration(text + "s" if text[-1:].isdigit() else text)
+    interval = parse_duration(text, bare_unit="s")
     if interval is None or not _SHORTEST_SECONDS <= interval.total_seconds() <= _LONGEST_SECONDS:
         raise BadInput(f"the interval must be between 1s and 1h, not {text!r}")
     return interval.total_seconds()

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...module_utils.errors import BadInput
+from ..reading.text import read_text
 
 _FORM = re.compile(r"[A-Za-z0-9_-]{16,256}")
 
@@ -29,8 +30,7 @@ def kept_token(path: Path) -> str:
             raise BadInput(f"the token file {path} is not a plain file")
         if mode & 0o077:
             raise BadInput(f"others have access to the token file {path}; run: chmod 600 {path}")
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            token = file.read(1024).strip()
+        token = read_text(path, 1024, "one token; delete it for a new one").strip()
     except OSError as error:
         raise BadInput(f"cannot use the token file {path}: {error.strerror}") from error
     if not _FORM.fullmatch(token):

@@ -14,9 +14,12 @@ from typing import Any
 
 from ...module_utils import memory_folder, memory_snapshot
 from ...module_utils.errors import BadInput, PoolError
+from ..reading.text import read_bytes
 from .records import Backup, Claim, Dataset, Note, Pitfall, Record, Run, Server
 from .store import Memory
 from .tables import Tables
+
+_LARGEST_SNAPSHOT = 2 << 30
 
 KINDS: tuple[type[Record], ...] = (Server, Claim, Run, Dataset, Pitfall, Note, Backup)
 
@@ -53,13 +56,10 @@ def of_memory(memory: Memory) -> Contents:
 
 
 def of_snapshot(path: Path) -> Contents:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"cannot read the snapshot {path}: {error.strerror}") from error
+    data = read_bytes(path, _LARGEST_SNAPSHOT, "a snapshot")
     unusable = BadInput(f"{path} is not a whole snapshot of a gpupool memory")
     try:
-        snapshot = json.loads(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+        snapshot = json.loads(_unpacked(path, data) if data.startswith(b"\x1f\x8b") else data)
         if snapshot["kind"] != memory_snapshot.KIND:
             raise unusable
         if snapshot["format"] > memory_snapshot.FORMAT:
@@ -76,3 +76,13 @@ def of_snapshot(path: Path) -> Contents:
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise unusable from error
     return Contents(str(path), files, lambda name, why: BadInput(f"the {name} in {path} is damaged ({why})"), taken_at)
+
+
+def _unpacked(path: Path, packed: bytes) -> bytearray:
+    data = bytearray()
+    with gzip.open(io.BytesIO(packed)) as file:
+        while block := file.read(1 << 20):
+            data += block
+            if len(data) > _LARGEST_SNAPSHOT:
+                raise BadInput(f"{path} unpacks to over the limit of {_LARGEST_SNAPSHOT >> 20:,} MiB for a snapshot")
+    return data

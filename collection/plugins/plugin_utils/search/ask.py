@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import BinaryIO, get_args
+from typing import get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -13,6 +13,7 @@ from ...module_utils.errors import BadInput, PoolError
 from ..context import Context
 from ..memory.records import Hit, HitKind, Server
 from ..names import did_you_mean
+from ..reading.text import Source, read_bytes
 from .cache import current_index
 from .candidates import Likeness, candidates_for
 from .excerpt import excerpt_of
@@ -36,10 +37,9 @@ class SearchResult(BaseModel):
     warnings: list[str] = []
 
 
-def read_query(stream: BinaryIO) -> str:
-    data = stream.read(LONGEST_QUERY + 1)
-    if len(data) > LONGEST_QUERY:
-        raise BadInput(_TOO_LONG)
+def read_query(source: Source) -> str:
+    """A log is taken as programs wrote it, stray bytes included."""
+    data = read_bytes(source, LONGEST_QUERY, "a query; send the end of the log")
     return data.decode("utf-8-sig", errors="replace")
 
 

@@ -18,6 +18,8 @@ from ruamel.yaml.util import load_yaml_guess_indent
 from ...module_utils.errors import BadInput, PoolError
 from ..context import Context
 from ..memory.records import DEFAULT_LEASE_DIR, Backup, Login, Server
+from ..reading.text import read_text
+from ..reading.yaml_values import Fields, read_documents, refuse_odd_spacing
 from .backup_index import ChoiceNeeded, require_choice
 from .manage import ServerChange, ensure_server, remove_server
 from .plan import plan_login, plan_server, settings_of
@@ -52,8 +54,8 @@ class Applied(BaseModel):
 
 def apply_declaration(context: Context, path: Path) -> tuple[list[ServerChange], list[PoolError]]:
     """The whole file is checked first. After that, a host that fails does not hold up the others."""
-    __, document = _load(path, _read(path))
-    specs = [_spec(path, name, entry) for name, entry in _servers(path, document).items()]
+    declared = _servers(path, _document(path, _read(path)))
+    specs = [_spec(path, declared.lines[name], name, entry) for name, entry in declared.items()]
     known = {server.name: server for server in context.state().all(Server)}
     for spec in specs:
         if spec.state == "present" and spec.name not in known and spec.ssh is None and not spec.local:
@@ -83,14 +85,17 @@ def export_declaration(context: Context, path: Path) -> bool:
     if not context.memory.exists():
         raise BadInput(f"there is no memory at {context.memory.location}, so there is nothing to export")
     old_text = _read(path) if path.exists() else ""
-    yaml, document = _load(path, old_text)
+    if (declared := _document(path, old_text)) is not None:
+        _servers(path, declared, may_be_empty=True)
+    yaml, document = _load_for_editing(path, old_text)
     # YAML drops the comments of a file that holds nothing else.
     preamble = old_text.rstrip() + "\n" if document is None and old_text.strip() else ""
     document = {} if document is None else document
-    if isinstance(document, dict) and document.get("servers") is None:
+    if document.get("servers") is None:
         document["servers"] = {}
-    entries = _servers(path, document)
-    keys = {str(key): key for key in entries}
+    entries = document["servers"]
+    # As it is written: to the editor, a server named 010 or 1.10 is a number.
+    keys = {key if isinstance(key, str) else yaml.representer.represent_data(key).value: key for key in entries}
     servers = {server.name: server for server in context.state().all(Server)}
     changed = not old_text.strip() or bool(preamble)
     for name, key in keys.items():
@@ -143,17 +148,22 @@ def _already_says(context: Context, server: Server, login: Login | None, key: st
 
 
 def _read(path: Path) -> str:
+    return read_text(path, _LARGEST_BYTES, "a declaration")
+
+
+def _document(path: Path, text: str) -> Any:
     try:
-        if path.stat().st_size > _LARGEST_BYTES:
-            raise BadInput(f"{path} is larger than the limit of 1 MiB for a declaration")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text; save it as UTF-8") from error
+        refuse_odd_spacing(text)
+        documents = read_documents(text)
+    except BadInput as error:
+        raise BadInput(f"{path}, {error}") from None
+    if len(documents) > 1:
+        raise BadInput(f"{path} has several YAML documents; put all servers under one `servers:`")
+    return documents[0] if documents else None
 
 
-def _load(path: Path, text: str) -> tuple[YAML, Any]:
+def _load_for_editing(path: Path, text: str) -> tuple[YAML, Any]:
+    """With its comments and layout. The text has passed `_document`, and so its limits."""
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.width = 4096
@@ -172,21 +182,23 @@ def _load(path: Path, text: str) -> tuple[YAML, Any]:
     return yaml, document
 
 
-def _servers(path: Path, document: Any) -> dict[Any, Any]:
-    if not isinstance(document, dict) or not isinstance(document.get("servers"), dict):
+def _servers(path: Path, document: Any, may_be_empty: bool = False) -> Fields:
+    servers = document.get("servers") if isinstance(document, Fields) else ""
+    if servers is None and may_be_empty:
+        servers = Fields()
+    if not isinstance(servers, Fields):
         raise BadInput(f"{path} must have `servers:`, a mapping from each server's name to its settings")
-    servers: dict[Any, Any] = document["servers"]
     for name, entry in servers.items():
         if not isinstance(entry, dict | None):
-            raise BadInput(f"{_where(path, servers, name)}: {name} must be a mapping, such as `ssh: user@host`")
-    for key in document:
-        if key != "servers" and not str(key).startswith("x-"):
-            raise BadInput(f"{_where(path, document, key)}: {key!r} must be indented under `servers:`")
+            raise BadInput(f"{path}, line {servers.lines[name]}: {name} must be a mapping, such as `ssh: user@host`")
+    for key, line in document.lines.items():
+        if key != "servers" and not key.startswith("x-"):
+            raise BadInput(f"{path}, line {line}: {key[:80]!r} must be indented under `servers:`")
     return servers
 
 
-def _spec(path: Path, name: Any, entry: Any) -> ServerSpec:
-    fields = {str(key): value for key, value in (entry or {}).items()}
+def _spec(path: Path, line: int, name: str, entry: Fields | None) -> ServerSpec:
+    fields = dict(entry or {})
     try:
         for key in fields.keys() & _NOT_DECLARED.keys():
             raise BadInput(_NOT_DECLARED[key])
@@ -195,14 +207,9 @@ def _spec(path: Path, name: Any, entry: Any) -> ServerSpec:
         # Finding the Python anew is a one-time request; in a file it means "whichever was found".
         if fields.get("python") == "auto":
             del fields["python"]
-        return ServerSpec.of(name=str(name), **fields)
+        return ServerSpec.of(name=name, **fields)
     except BadInput as error:
-        line = f", line {entry.lc.line}" if hasattr(entry, "lc") else ""
-        raise BadInput(f"{path}{line}, server {name}: {error}") from error
-
-
-def _where(path: Path, mapping: Any, key: Any) -> str:
-    return f"{path}, line {mapping.lc.key(key)[0] + 1}"
+        raise BadInput(f"{path}, line {line}, server {name[:80]}: {error}") from error
 
 
 def _replace(path: Path, text: str) -> None:

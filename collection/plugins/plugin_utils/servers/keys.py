@@ -12,6 +12,9 @@ from pathlib import Path
 from ...module_utils.errors import PoolError
 from ..hosts.local import run_process
 from ..memory.store import data_folder
+from ..reading.text import read_text
+
+_LONGEST_PUBLIC_KEY = 16_384
 
 
 def pool_key_path() -> Path:
@@ -31,7 +34,9 @@ def ensure_pool_key() -> Path:
 
 def public_half(key: str) -> str:
     beside = Path(key.removesuffix(".pub") + ".pub")
-    return (beside.read_text(encoding="utf-8") if beside.exists() else _keygen("-y", "-P", "", "-f", key)).strip()
+    if beside.exists():
+        return read_text(beside, _LONGEST_PUBLIC_KEY, "a public key").strip()
+    return _keygen("-y", "-P", "", "-f", key).strip()
 
 
 def fingerprint(host_key: str) -> str:

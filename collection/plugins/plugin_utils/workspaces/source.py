@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...module_utils.errors import BadInput
+from ..reading.text import read_text
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -23,6 +24,7 @@ _ALWAYS_IGNORED = [
     ".DS_Store",
 ]
 _IGNORE_FILES = (".gitignore", ".gpupoolignore")
+_LARGEST_IGNORE_FILE = 1 << 20
 _MOST_FILES = 100_000
 _MOST_BYTES = 2 << 30
 
@@ -62,13 +64,9 @@ def source_files(root: Path, exclude: Sequence[str] = ()) -> list[str]:
 
 
 def _rules_in(root: Path, folder: str) -> _Rules:
-    rules = []
-    for path in filter(Path.is_file, (root / folder / name for name in _IGNORE_FILES)):
-        try:
-            rules.append((folder, _spec(path.read_text(encoding="utf-8-sig").splitlines(), str(path))))
-        except UnicodeDecodeError as error:
-            raise BadInput(f"{path} is not UTF-8 text; save it as UTF-8") from error
-    return rules
+    paths = filter(Path.is_file, (root / folder / name for name in _IGNORE_FILES))
+    texts = {str(path): read_text(path, _LARGEST_IGNORE_FILE, "an ignore file") for path in paths}
+    return [(folder, _spec(text.split("\n"), origin)) for origin, text in texts.items()]
 
 
 def _spec(patterns: Sequence[str], origin: str) -> GitIgnoreSpec:
