@@ -9,6 +9,8 @@ def test_blanks_change_nothing_and_replies_say_what_is_missing_or_replaced(agent
     assert "no server 'x'" in agent.call("remove_server", server_id="x")["warnings"][0]
     assert "no proxy 'x'" in agent.call("remove_proxy", name="x")["warnings"][0]
     assert agent.refusal("bad_input", "upsert_server", name="x", host="h", port=22).count("it takes name, ssh") == 1
+    no_password = agent.refusal("bad_input", "add_proxy", name="x", url="http://kim@127.0.0.1:3128")
+    assert no_password.endswith("either `password` or `password_env`")
     one, two = lab.host("one", gpus=1), lab.host("two", gpus=1)
     server_id = agent.enrol(one, expires="600")["id"]
     agent.enrol(two)

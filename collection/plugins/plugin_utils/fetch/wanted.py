@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from ...module_utils.errors import BadInput, PoolError
 from ..context import Context
 from ..datasets.records import Registered
 from ..memory.records import DatasetKind, SavedDataset
-from ..names import check_name, check_text
+from ..names import check_name, check_text, slug
 from .sources import Remote, check_sha256, identity_of, parse_remote
 
 
@@ -61,6 +62,14 @@ class Wanted:
         is_altered = self.remote and isinstance(known, Registered) and known.withdrawn_source
         is_named = known.name == self.pool_name and kind in (None, known.kind)
         return "name" if is_named and not is_altered and not self.local else None
+
+
+def name_in(source: str) -> str | None:
+    """None for a bare name, which is its own. A query and a login may hold secrets, and stay out."""
+    if "/" not in source:
+        return None
+    parts = re.split(r"[?#]", source)[0].split("://")[-1].rstrip("/").split("/")
+    return slug(parts[-1].partition("@")[0] if len(parts) > 1 else parts[0].rpartition("@")[2])
 
 
 def understand(

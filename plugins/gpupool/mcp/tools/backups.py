@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from ansible_collections.gpupool.core.plugins.plugin_utils.backups import index, restore
+from ansible_collections.gpupool.core.plugins.plugin_utils.backups import restore
 from ansible_collections.gpupool.core.plugins.plugin_utils.backups.create import Labels
+from ansible_collections.gpupool.core.plugins.plugin_utils.backups.searching import search_backups
 from ansible_collections.gpupool.core.plugins.plugin_utils.backups.session import backup_session
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Backup
-from ansible_collections.gpupool.core.plugins.plugin_utils.search.ask import search
 from gpupool import PoolError
 
 from ..replies import Changed, Page, View, page_of
@@ -98,11 +98,7 @@ def query_backup_index(
     offset: Offset = 0,
 ) -> Backups:
     """Find backups, also of servers that are gone: the newest that have every word, then similar ones."""
-    known = {each.id: each for each in reversed(index.list_backups(context))}
-    words = query.casefold().split()
-    ids = [key for key, backup in known.items() if _has_all(backup, words)]
-    ids += [hit.key for hit in search(context, query, kinds=["backup"]).hits] if words else []
-    found = [BackupEntry.of_backup(known[key]) for key in dict.fromkeys(ids) if key in known]
+    found = list(map(BackupEntry.of_backup, search_backups(context, query)))
     entries, end = page_of(found, offset)
     return Backups(backups=entries, total=len(found), next_offset=end)
 
@@ -117,11 +113,6 @@ def restore_backup(
     """Copy a backup out, verifying each file. No file is overwritten."""
     done = restore.restore_backup(context, backup_id, to, server_id)
     return Restored.of(done, files=len(done.restored))
-
-
-def _has_all(backup: Backup, words: list[str]) -> bool:
-    text = " ".join(map(str, [backup.server_id, backup.agent, *BackupEntry.of_backup(backup).document().values()]))
-    return all(word in text.casefold() for word in words)
 
 
 def _joined(separator: str, *parts: str | None) -> str:

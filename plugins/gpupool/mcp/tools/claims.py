@@ -8,13 +8,14 @@ from typing import Annotated
 from pydantic import Field
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims import holding, take
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims.own import claim_on
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
-from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Claim, Run
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Run
 from ansible_collections.gpupool.core.plugins.plugin_utils.planning.batch import plan_batch
 from ansible_collections.gpupool.core.plugins.plugin_utils.planning.task_fields import tasks_from
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
-from gpupool import BadInput, Held
+from gpupool import Held
 
 from ..replies import Changed, View
 from ..tool import Arguments, tool
@@ -112,19 +113,9 @@ def release_server(
     claim_id: Annotated[str | None, Field(description="Needed where you have several claims there")] = None,
 ) -> Released:
     """End your own claim on a server. Back up first. No process is stopped, and nobody else's claim is touched."""
-    state = context.state()
-    server = context.server(server_id, state)
-    try:
-        claim = holding.find_claim(context, claim_id or server.name, on_server=server.name)
-    except holding.NoSuchClaim:
-        if claim_id:
-            raise
-        holders = sorted({each.agent for each in state.all(Claim, server_id=server.id) if each.state != "ended"})
-        if holders:
-            raise Held(f"{context.agent} has no claim on {server.name}; {', '.join(holders)} has") from None
+    server = context.server(server_id)
+    if (claim := claim_on(context, server, claim_id)) is None:
         return Released(server=server.name, changed=False, warnings=[f"nobody has a claim on {server.name}"])
-    if claim.server_id != server.id:
-        raise BadInput(f"the claim {claim.id} is on {claim.server}, not on {server.name}")
     change = holding.release(context, claim.id, task_done=task_done)
     unsaved = [run.id for run in context.state().all(Run, claim_id=claim.id)]
     change.warnings += [f"the output of {each} is not backed up; use plan_server_backup" for each in unsaved]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
@@ -13,8 +12,8 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.datasets import regis
 from ansible_collections.gpupool.core.plugins.plugin_utils.disks import mount, unmount
 from ansible_collections.gpupool.core.plugins.plugin_utils.disks.request import MountRequest
 from ansible_collections.gpupool.core.plugins.plugin_utils.fetch.fetching import fetch
+from ansible_collections.gpupool.core.plugins.plugin_utils.fetch.wanted import name_in
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import DatasetKind
-from ansible_collections.gpupool.core.plugins.plugin_utils.names import slug
 
 from ..replies import Changed, Page, page_of
 from ..tool import tool
@@ -117,7 +116,7 @@ def plan_network_relay(
     """Get a dataset or model onto a server and register it: from the pool if it has a copy, else by the fastest
     route, relayed through this machine where the server cannot reach the source."""
     return Fetched.of(
-        fetch(context, target_server_id, resource_url, name or _name_in(resource_url), kind, sha256, include)
+        fetch(context, target_server_id, resource_url, name or name_in(resource_url), kind, sha256, include)
     )
 
 
@@ -145,11 +144,3 @@ def plan_disk_share(
 def unmount_disk(context: Context, server_id: ServerId, path: str) -> Changed:
     """Undo plan_disk_share. The files stay on the peer. Refused while the mount is in use."""
     return Changed.of(unmount.unmount_disk(context, server_id, path))
-
-
-def _name_in(source: str) -> str | None:
-    """None for a bare name, which the core takes as it is. A query and a login may hold secrets, and stay out."""
-    if "/" not in source:
-        return None
-    parts = re.split(r"[?#]", source)[0].split("://")[-1].rstrip("/").split("/")
-    return slug(parts[-1].partition("@")[0] if len(parts) > 1 else parts[0].rpartition("@")[2])

@@ -9,17 +9,18 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from ansible_collections.gpupool.core.plugins.module_utils.locks import try_lock
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims.own import claim_to_run_in
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
 from ansible_collections.gpupool.core.plugins.plugin_utils.environments.models import EnvironmentRequest, Versions
 from ansible_collections.gpupool.core.plugins.plugin_utils.jobs import cancel, views
 from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.request import JobRequest, command_of
 from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.submit import submit
 from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import wait_for_start
-from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Claim, JobState, Run, new_id
+from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import JobState, Run, new_id
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import local_path
 from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import RunResult
 from ansible_collections.gpupool.core.plugins.plugin_utils.workspaces.environment import prepare_environment
-from gpupool import BadInput, Pool
+from gpupool import Pool
 
 from ..operations import folder_of
 from ..replies import Changed, Page, Reply, View, page_of
@@ -183,7 +184,7 @@ def submit_job(
         wrap=None if isinstance(command, list) else command,
         request_id=request_id,
         server=server,
-        claim=claim_id or _own_claim(context, server, gpus),
+        claim=claim_id or claim_to_run_in(context, server, gpus),
         name=name,
         gpus=gpus,
         gpu_model=gpu_model,
@@ -224,16 +225,3 @@ def cancel_job(context: Context, job_id: JobId) -> Job:
 
 def _words(command: str | list[str]) -> list[str]:
     return command_of(command, None) if isinstance(command, list) else command_of((), command)
-
-
-def _own_claim(context: Context, server: str | None, gpus: int | None) -> str | None:
-    """A job that took a claim of its own might wait for ever behind its agent's."""
-    held = context.state().all(Claim, agent=context.agent, state="active")
-    own = [each for each in held if not each.run_id and server in (None, each.server)]
-    if gpus is not None:
-        if gpus and server and any(each.whole for each in own):
-            raise BadInput(f"you hold all of {server}; leave out `gpus` to run in that claim")
-        return None
-    if len(own) > 1:
-        raise BadInput(f"you hold {', '.join(f'{each.id} on {each.server}' for each in own)}; give claim_id")
-    return own[0].id if own else None

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-from http.client import HTTPException
 from pathlib import Path
 from typing import Annotated
-from urllib.error import HTTPError, URLError
-from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
 
 from pydantic import AliasChoices, Field, SecretStr
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
-from ansible_collections.gpupool.core.plugins.plugin_utils.names import slug
 from ansible_collections.gpupool.core.plugins.plugin_utils.proxies import importing, manage
-from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.lists import LARGEST_FILE
+from ansible_collections.gpupool.core.plugins.plugin_utils.proxies.subscription import import_subscription
 from ansible_collections.gpupool.core.plugins.plugin_utils.wording import first_of
-from gpupool import BadInput, PoolError, Unreachable
+from gpupool import BadInput
 
 from ..replies import Changed, Page, View, page_of
 from ..tool import tool
@@ -107,29 +101,10 @@ def import_proxy_subscription(
     if path:
         # Not made absolute, or the core would not know a URL for one, and would quote its token.
         result = importing.import_proxies(context, Path(os.path.expanduser(path)))
+    elif url:
+        result = import_subscription(context, url)
     else:
-        data = _download(url, context.timeout) if url else str(content).encode()
-        result = importing.import_list(context, data, _name_of(url) if url else "pasted", "the subscription")
+        result = importing.import_list(context, str(content).encode(), "pasted", "the subscription")
     skipped = [f"{each.name or 'the entry'} (line {each.line}): {each.reason}" for each in result.skipped]
     lists = {"added": result.added, "updated": result.updated, "unchanged": result.unchanged, "skipped": skipped}
     return Imported.of(result, **{key: first_of(names, _MOST_NAMED) for key, names in lists.items()})
-
-
-def _name_of(url: str) -> str:
-    return f"{slug(str(urlsplit(url).hostname))}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
-
-
-def _download(url: str, seconds: float) -> bytes:
-    """The address holds the subscription's token, so no error quotes it."""
-    try:
-        if urlsplit(url).scheme not in ("http", "https") or urlsplit(url).username:
-            raise ValueError
-        with urlopen(Request(url, headers={"User-Agent": "gpupool"}), timeout=seconds) as response:
-            return bytes(response.read(LARGEST_FILE + 1))
-    except HTTPError as error:
-        raise PoolError(f"the subscription's server answered with the status {error.code}") from None
-    except OSError as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        raise Unreachable(f"cannot download the subscription: {cause}") from None
-    except (ValueError, HTTPException):
-        raise BadInput("the url must be an http or https address of a web server, without a login or spaces") from None
