@@ -12,7 +12,7 @@ from gpupool import BadInput
 
 from . import known, options
 from .base import Call, Finished, command, tell, warn
-from .jobs import Reasons, exit_code_of, wait_and_report
+from .job_following import Reasons, exit_code_of, wait_and_report
 from .main import words_after_dashes
 
 if TYPE_CHECKING:

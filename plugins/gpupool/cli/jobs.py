@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import select
-import sys
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -15,27 +11,12 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import par
 from gpupool import BadInput, PoolError
 
 from . import known, options
-from .base import Call, Finished, command, group, tell, warn, write
-from .main import OWN_FAILURE
-
-if TYPE_CHECKING:
-    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import JobView
+from .base import Call, command, group, tell, warn
+from .job_following import Reasons, log_printer, next_steps, wait_and_report, watch_reader
 
 app = group("Submit, follow, diagnose and cancel jobs.")
 
 _LONGEST_CELL = 100
-
-
-class Reasons:
-    """Tells why a job waits, when that changes, and otherwise at most once a minute."""
-
-    def __init__(self) -> None:
-        self._last, self._told_at = "", 0.0
-
-    def __call__(self, reason: str) -> None:
-        if reason != self._last and (reason[:40] != self._last[:40] or time.monotonic() - self._told_at > 60):
-            self._last, self._told_at = reason, time.monotonic()
-            tell(f"waiting: {reason}")
 
 
 @command(app, "list")
@@ -85,7 +66,7 @@ def show(call: Call, job_id: options.JobId) -> None:
         "Variables": ", ".join(job.variables),
         **{label: moment and f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" for label, moment in times.items()},
     }
-    lines = [job.headline(), *(f"  {label}: {fact}" for label, fact in facts.items() if fact), *_next_steps(job)]
+    lines = [job.headline(), *(f"  {label}: {fact}" for label, fact in facts.items() if fact), *next_steps(job)]
     call.show(job, "\n".join(lines))
 
 
@@ -119,10 +100,10 @@ def logs(
 
     context = call.context
     job = get_job(context, job_id)
-    show_log = _log_printer(call, stream)
+    show_log = log_printer(call, stream)
     if follow and not job.has_ended:
         on_log = None if call.as_json else show_log
-        has_left = _watch_reader()
+        has_left = watch_reader()
         try:
             job = wait_for_job(context, job_id, Reasons(), on_log, has_left, lines, since)
         except PoolError:
@@ -198,29 +179,6 @@ def move(
     _amend(call, job_id, queue=queue, server=server, partition=partition, force=force)
 
 
-def wait_and_report(
-    call: Call, job_id: str, show_logs: bool = False, backup: bool = True, give_up: Callable[[], bool] = lambda: False
-) -> NoReturn:
-    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
-    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import save_output, wait_for_job
-
-    on_log = _log_printer(call, "both") if show_logs else None
-    ended = wait_for_job(call.context, job_id, Reasons(), on_log, give_up)
-    job = view_of(call.context, save_output(call.context, ended) if backup else ended)
-    warn(job.warnings)
-    said = "\n".join([job.headline(), *_next_steps(job)])
-    if show_logs and not call.as_json:
-        tell(said)
-    else:
-        call.show(job, said)
-    raise Finished(exit_code_of(job))
-
-
-def exit_code_of(job: JobView) -> int:
-    """Only a success gives 0, whatever a cancelled job answered to TERM."""
-    return 0 if job.state == "succeeded" else job.exit_code or OWN_FAILURE
-
-
 def _amend(call: Call, job_id: str, **changes: Any) -> None:
     from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
     from ansible_collections.gpupool.core.plugins.plugin_utils.queues.amend import amend_job
@@ -228,26 +186,3 @@ def _amend(call: Call, job_id: str, **changes: Any) -> None:
     job = view_of(call.context, *amend_job(call.context, job_id, **changes))
     where = f"in {job.queue} for {job.cluster or job.server or 'any server'}, with priority {job.priority}"
     call.show(job, f"Job {job.id} is {'held' if job.held else job.state} {where}")
-
-
-def _log_printer(call: Call, wanted: str) -> Callable[[str, bytes], None]:
-    def show_log(stream: str, data: bytes) -> None:
-        if wanted in ("both", stream):
-            write(sys.stderr if call.as_json or (wanted, stream) == ("both", "stderr") else sys.stdout, data)
-
-    return show_log
-
-
-def _watch_reader() -> Callable[[], bool]:
-    """Tells whether whoever reads stdout has left, as after `| grep -m1 ready`."""
-    pipe = select.poll()
-    pipe.register(os.dup(sys.stdout.fileno()), 0)  # A copy, since `write` replaces a stdout that is broken.
-    return lambda: any(events & (select.POLLERR | select.POLLHUP) for _, events in pipe.poll(0))
-
-
-def _next_steps(job: JobView) -> list[str]:
-    steps = [f"Output and logs: {job.backup.address}"] if job.backup else []
-    steps += [hit.advice() for hit in job.suggestions]
-    if job.state in ("failed", "lost"):
-        steps.append(f"Find the cause with: gpupool job diagnose {job.id}")
-    return steps

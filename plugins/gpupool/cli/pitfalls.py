@@ -1,4 +1,4 @@
-"""gpupool pitfall and note."""
+"""gpupool pitfall."""
 
 from __future__ import annotations
 
@@ -16,10 +16,8 @@ from .base import Call, command, group, warn, write
 if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.views import PitfallView
 
-pitfall = group("Record problems and their fixes.")
-note = group("Keep notes on servers.")
+app = group("Record problems and their fixes.")
 
-Topic = Annotated[str, Argument(help="What the note is about, such as disks.")]
 Key = Annotated[str, Argument(help="The pitfall's key, or its title.")]
 Description = Annotated[str | None, Option(help="What goes wrong, with the error's own words; - reads stdin.")]
 DescriptionFile = Annotated[Path | None, Option(help="Read the description from this file.")]
@@ -35,7 +33,7 @@ OnlyTags = Annotated[list[str] | None, Option("--tag", help="Only those with thi
 OnlySeverity = Annotated[str | None, Option("--severity", help="Only those of this severity.")]
 
 
-@command(pitfall, "add", changes=True)
+@command(app, "add", changes=True)
 def add_pitfall(
     call: Call,
     title: Annotated[str, Option(help="The problem in a line.")],
@@ -68,7 +66,7 @@ def add_pitfall(
     call.show(change, f"{outcome} {change.key}")
 
 
-@command(pitfall, "show")
+@command(app, "show")
 def show_pitfall(call: Call, key: Key) -> None:
     """Show all of a pitfall."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge import find
@@ -77,7 +75,7 @@ def show_pitfall(call: Call, key: Key) -> None:
     call.show(found, _in_full(found))
 
 
-@command(pitfall, "list")
+@command(app, "list")
 def list_pitfalls(
     call: Call,
     server: options.OnlyServer = None,
@@ -95,7 +93,7 @@ def list_pitfalls(
     call.show_table(pitfalls, ["KEY", "SEVERITY", "SCOPE", "VOTES", "TITLE AND WORKAROUND"], rows)
 
 
-@command(pitfall, "edit", changes=True)
+@command(app, "edit", changes=True)
 def edit_pitfall(
     call: Call,
     key: Key,
@@ -128,7 +126,7 @@ def edit_pitfall(
     call.show(change, f"{change.key}: {'changed' if change.changed else 'unchanged'}")
 
 
-@command(pitfall, "remove", changes=True)
+@command(app, "remove", changes=True)
 def remove_pitfall(call: Call, key: Key) -> None:
     """Remove a pitfall."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge import record
@@ -139,19 +137,19 @@ def remove_pitfall(call: Call, key: Key) -> None:
     call.show(removed or {"key": key, "changed": False}, f"{key}: {'removed' if removed else 'not on record'}")
 
 
-@command(pitfall, "worked", changes=True)
+@command(app, "worked", changes=True)
 def worked(call: Call, key: Key) -> None:
     """Say that a workaround worked, which ranks it higher and marks it as verified."""
     _vote(call, key, True)
 
 
-@command(pitfall, "failed", changes=True)
+@command(app, "failed", changes=True)
 def failed(call: Call, key: Key) -> None:
     """Say that a workaround did not work, which ranks it lower."""
     _vote(call, key, False)
 
 
-@command(pitfall, "import", changes=True)
+@command(app, "import", changes=True)
 def import_pitfalls(
     call: Call,
     file: Annotated[str | None, Argument(help="JSON Lines, JSON, YAML or Markdown; - reads stdin.")] = None,
@@ -175,7 +173,7 @@ def import_pitfalls(
     call.show(result, f"{result.added:,} added, {result.updated:,} updated, {result.unchanged:,} unchanged{skipped}")
 
 
-@command(pitfall, "export", changes=True)
+@command(app, "export", changes=True)
 def export_pitfalls(
     call: Call,
     file: Annotated[str, Argument(help="The file to write or replace; - is stdout.")] = "-",
@@ -198,40 +196,6 @@ def export_pitfalls(
         raise BadInput(f"stdout takes either --json or {chosen}; name a file, or leave one of them out")
     rows = exporting.rows_of(selection.pitfalls(call.context))
     call.show(rows, lambda: write(sys.stdout, files.render(rows, chosen).encode()))
-
-
-@command(note, "set", changes=True)
-def set_note(
-    call: Call,
-    server: options.Server,
-    topic: Topic,
-    text: Annotated[str, Argument(help="The note, which replaces the one before.")],
-) -> None:
-    """Write a server's note on a topic."""
-    _change_note(call, server, topic, text)
-
-
-@command(note, "remove", changes=True)
-def remove_note(call: Call, server: options.Server, topic: Topic) -> None:
-    """Remove a server's note on a topic."""
-    _change_note(call, server, topic, None)
-
-
-@command(note, "list")
-def list_notes(call: Call, server: options.OnlyServer = None) -> None:
-    """List the notes."""
-    from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge import notes
-
-    found = notes.list_notes(call.context, server)
-    call.show_table(found, ["SERVER", "TOPIC", "TEXT"], ([each.server, each.topic, each.text] for each in found))
-
-
-def _change_note(call: Call, server: str, topic: str, text: str | None) -> None:
-    from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge import notes
-
-    change = notes.set_note(call.context, server, topic, text)
-    warn(change.warnings)
-    call.show(change, f"{change.server}, {change.topic}: {'changed' if change.changed else 'unchanged'}")
 
 
 def _description(text: str | None, file: Path | None) -> str | None:
