@@ -14,6 +14,7 @@ from ..memory.records import Dataset, Record
 from ..memory.store import Memory
 from ..memory.tables import Row, Tables
 from .entries import SEARCHED, Entry, entry_of
+from .glossary import adopt_glossary
 from .index import DAMAGE, Index, digest_of
 
 # What decides an entry's terms. An index that other code wrote is not used, so no version number can be forgotten.
@@ -57,6 +58,7 @@ def _stored(path: Path) -> Index | None:
     with suppress(*DAMAGE):
         index = Index.open(path)
         if index.stamp.startswith(_code()):
+            adopt_glossary(index.parsed_glossary())
             return index
     return None
 

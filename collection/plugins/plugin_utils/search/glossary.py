@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import marshal
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +16,8 @@ _HEADINGS = re.compile("# Related words|# Words that carry no meaning")
 _LONGEST_CHINESE = 8
 _LONGEST_PHRASE = 5
 _CONCEPT, _SUBJECT = "#", "@"
+# One that every supported Python reads, since they may share a cache.
+_MARSHAL_VERSION = 4
 
 
 class Glossary:
@@ -35,6 +38,15 @@ class Glossary:
         words = split_words(" ".join(chain(*fillers)))
         self.fillers = {word.term for word in words}
         self.spellings.update(word.spelling for word in words)
+
+    def as_bytes(self) -> bytes:
+        return marshal.dumps(vars(self), _MARSHAL_VERSION)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Glossary:
+        parsed = cls.__new__(cls)
+        vars(parsed).update(marshal.loads(content))
+        return parsed
 
     def explain(self, words: list[Word]) -> list[Word]:
         """The words with their concepts, and Chinese divided into words."""
@@ -87,9 +99,19 @@ class Glossary:
         yield from _pairs(unknown)
 
 
-@cache
+_loaded: list[Glossary] = []
+
+
 def glossary() -> Glossary:
-    return Glossary(Path(__file__).with_name("glossary.txt").read_text(encoding="utf-8"))
+    if not _loaded:
+        _loaded.append(Glossary(Path(__file__).with_name("glossary.txt").read_text(encoding="utf-8")))
+    return _loaded[0]
+
+
+def adopt_glossary(content: bytes) -> None:
+    """Use one that this same code parsed earlier. Parsing takes several times as long as a search."""
+    if not _loaded:
+        _loaded.append(Glossary.from_bytes(content))
 
 
 def words_of(text: str) -> list[Word]:

@@ -16,6 +16,7 @@ from pathlib import Path
 from ..memory.records import Hit
 from ..names import provider_key
 from .entries import Entry, wording_of
+from .glossary import glossary
 from .terms import phrase_keys
 
 _SCHEMA = """
@@ -23,6 +24,7 @@ CREATE TABLE whole (stamp TEXT, size INTEGER, lengths BLOB);
 CREATE TABLE entries (number INTEGER PRIMARY KEY, digest BLOB, kind TEXT, server_id TEXT, provider TEXT, content BLOB);
 CREATE INDEX scopes ON entries (kind, server_id, provider);
 CREATE TABLE terms (term TEXT PRIMARY KEY, holders BLOB) WITHOUT ROWID;
+CREATE TABLE glossary (content BLOB);
 INSERT INTO whole VALUES ('', 0, x'');
 """
 # Marks a word as it was spelt, among the terms; typos are corrected towards these.
@@ -81,8 +83,14 @@ class Index:
             database.execute("REPLACE INTO terms VALUES (?, ?)", (term, holders.tobytes()))
         database.execute("DELETE FROM terms WHERE length(holders) = 0")
         database.execute("UPDATE whole SET stamp = ?, size = ?, lengths = ?", (stamp, len(sources), lengths.tobytes()))
+        database.execute("REPLACE INTO glossary (rowid, content) VALUES (1, ?)", [zlib.compress(glossary().as_bytes())])
         database.commit()
         return Index(database)
+
+    def parsed_glossary(self) -> bytes:
+        """The one by which its terms were made."""
+        row = self._database.execute("SELECT content FROM glossary").fetchone()
+        return zlib.decompress(row[0] if row else b"")
 
     def entry(self, number: int) -> Entry:
         return self._entries("WHERE number = ?", number)[number]
