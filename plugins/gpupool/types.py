@@ -50,8 +50,8 @@ if TYPE_CHECKING:
     from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.published import Published
     from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.records import CardResult
     from ansible_collections.gpupool.core.plugins.plugin_utils.benchmark.running import Benchmark
+    from ansible_collections.gpupool.core.plugins.plugin_utils.claims.giving_up import ReservationChange
     from ansible_collections.gpupool.core.plugins.plugin_utils.claims.holding import ClaimChange
-    from ansible_collections.gpupool.core.plugins.plugin_utils.claims.reserving import ReservationChange
     from ansible_collections.gpupool.core.plugins.plugin_utils.claims.take import ClaimResult
     from ansible_collections.gpupool.core.plugins.plugin_utils.datasets.records import MissingDataset
     from ansible_collections.gpupool.core.plugins.plugin_utils.datasets.registry import DatasetChange

@@ -9,8 +9,9 @@ import psutil
 import pytest
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.asking import ask
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims.giving_up import find_reservation
 from ansible_collections.gpupool.core.plugins.plugin_utils.claims.request import ClaimRequest
-from ansible_collections.gpupool.core.plugins.plugin_utils.claims.reserving import activate_due, find_reservation
+from ansible_collections.gpupool.core.plugins.plugin_utils.claims.reserving import activate_due
 from ansible_collections.gpupool.core.plugins.plugin_utils.quotas.manage import set_quota
 from gpupool import BadInput, Held, Pool
 from tests.lab.processes import end, is_alive

@@ -19,9 +19,9 @@ from ..plugin_utils.ansible_face.action import (
     orphan_test,
 )
 from ..plugin_utils.claims.asking import ask
+from ..plugin_utils.claims.giving_up import cancel, find_reservation
 from ..plugin_utils.claims.holding import NoSuchClaim, extend, find_claim, release
 from ..plugin_utils.claims.request import ClaimRequest, parse_share
-from ..plugin_utils.claims.reserving import cancel, find_reservation
 from ..plugin_utils.claims.take import ClaimResult
 from ..plugin_utils.context import Context
 from ..plugin_utils.names import printable

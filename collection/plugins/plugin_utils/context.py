@@ -16,7 +16,6 @@ from typing import TypeVar
 from ..module_utils.errors import BadInput, Unreachable
 from . import service
 from .hosts.host import Carrier, Host
-from .hosts.openssh import carrier_for
 from .memory.records import Login, Server
 from .memory.store import Memory, Transaction
 from .memory.tables import Tables
@@ -65,8 +64,7 @@ class Context:
     @cached_property
     def timeout(self) -> float:
         """How long a host may take to answer a probe, in seconds."""
-        text = str(self._timeout or os.environ.get("GPUPOOL_TIMEOUT") or _DEFAULT_TIMEOUT_SECONDS)
-        limit = parse_duration(text, bare_unit="s")
+        limit = parse_duration(self._timeout or os.environ.get("GPUPOOL_TIMEOUT") or None, bare_unit="s")
         return limit.total_seconds() if limit else _DEFAULT_TIMEOUT_SECONDS
 
     def state(self) -> Tables:
@@ -139,6 +137,8 @@ class Context:
 
         Only a caller that is `only_looking` gets a host on the word of a stale copy of the memory.
         """
+        from .hosts.openssh import carrier_for  # Late: a search reaches no host.
+
         if not only_looking:
             self.memory.require_current()
         login = self.login(server)

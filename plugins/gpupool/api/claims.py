@@ -123,7 +123,7 @@ class ClaimMethods(Methods):
 
         Raises `Held` if it is someone else's.
         """
-        from ansible_collections.gpupool.core.plugins.plugin_utils.claims.asking import give_up
+        from ansible_collections.gpupool.core.plugins.plugin_utils.claims.giving_up import give_up
 
         return give_up(self._context, id_of(claim), force)
 

@@ -98,9 +98,9 @@ def extend(
 @command(top, "release", changes=True)
 def release(call: Call, reference: Reference, force: options.Force = False) -> None:
     """Give a claim's GPUs back, or cancel a reservation. No process is stopped."""
-    from ansible_collections.gpupool.core.plugins.plugin_utils.claims import asking
+    from ansible_collections.gpupool.core.plugins.plugin_utils.claims.giving_up import give_up
 
-    change = asking.give_up(call.context, reference, force)
+    change = give_up(call.context, reference, force)
     warn(change.warnings)
     call.show(
         change, f"Released {change.id} on {change.server}" if change.changed else f"{change.id} had already ended"

@@ -10,7 +10,7 @@ from itertools import dropwhile, takewhile
 
 from gpupool import BadInput, PoolError
 
-from .startup import tune_process
+from .startup import build_models_on_first_use, tune_process
 
 INTERRUPTED = 130
 # Of the commands that exit with a job's code.
@@ -48,6 +48,8 @@ def _dispatch(own_words: list[str]) -> int:
     from .base import Finished, tell
     from .tree import app_for
 
+    if own_words[:1] != ["mcp"]:  # It would change the MCP library's models too.
+        build_models_on_first_use()
     is_run = own_words[:1] == ["run"]
     is_submit = own_words[:2] in (["job", "submit"], ["job", "resubmit"])
     stays_with_job = is_submit and not {"--follow", "-f", "--interactive"}.isdisjoint(own_words)

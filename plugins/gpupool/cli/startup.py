@@ -17,6 +17,13 @@ def tune_process() -> None:
     _leave_out_pydantic_plugins()
 
 
+def build_models_on_first_use() -> None:
+    """A command uses few of the models that it imports. It must come before they are imported."""
+    from pydantic import BaseModel
+
+    BaseModel.model_config["defer_build"] = True
+
+
 def _leave_out_pydantic_plugins() -> None:
     """To find them pydantic reads the metadata of every installed package, and gpupool uses none.
 

@@ -172,7 +172,7 @@ def describe_claim(claim: ClaimView) -> str:
 
 
 def describe_reservation(reservation: ReservationView) -> str:
-    from ansible_collections.gpupool.core.plugins.plugin_utils.planning.reasons import spell_window
+    from ansible_collections.gpupool.core.plugins.plugin_utils.status.wording import spell_window
 
     return f"{spell_holding(reservation)} for {reservation.task!r} by {reservation.agent}, {spell_window(reservation)}"
 
@@ -182,7 +182,7 @@ def spell_holding(held: ClaimView | ReservationView) -> str:
 
 
 def _gb(mib: int) -> str:
-    from ansible_collections.gpupool.core.plugins.plugin_utils.planning.reasons import spell_mib
+    from ansible_collections.gpupool.core.plugins.plugin_utils.status.wording import spell_mib
 
     return spell_mib(mib)
 

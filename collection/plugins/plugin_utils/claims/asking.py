@@ -1,4 +1,4 @@
-"""What every face calls to claim and to release: now, once there is room, or for later."""
+"""What every face calls to claim: now, once there is room, or for later."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from datetime import date, timedelta
 from ...module_utils.errors import BadInput
 from ..context import Context
 from ..quantities import parse_duration, parse_expiry
-from . import holding, reserving, take
+from . import reserving, take
+from .giving_up import ReservationChange
 from .request import ClaimRequest
-from .reserving import ReservationChange
 from .waiting import claim_when_free
 
 
@@ -24,7 +24,7 @@ def ask(
 ) -> take.ClaimResult | ReservationChange:
     """`start` and `wait_for` are as users type them, and `wait_for` implies `wait`."""
     wait = wait or wait_for not in (None, "")
-    starts = start if isinstance(start, timedelta) else parse_expiry(start, "start")
+    starts = start if start is None or isinstance(start, timedelta) else parse_expiry(start, "start")
     if starts and wait:
         raise BadInput("either reserve GPUs with a start or wait for them, not both")
     if starts:
@@ -32,10 +32,3 @@ def ask(
     if wait:
         return claim_when_free(context, request, parse_duration(wait_for), is_abandoned)
     return take.claim(context, request)
-
-
-def give_up(context: Context, reference: str, force: bool = False) -> holding.ClaimChange | ReservationChange:
-    """Release a claim, or cancel a reservation."""
-    if reservation := reserving.find_reservation(context, reference):
-        return reserving.cancel(context, reservation, force)
-    return holding.release(context, reference, force)

@@ -9,20 +9,18 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from ...module_utils import leases, overdue
+from ...module_utils import leases
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ..context import Context
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..names import did_you_mean
-from ..planning.reasons import who_reserved
-from ..quotas import admission
 from ..status.describe import claim_from_lease, describe_claim
 from ..status.observe import forget_lease, observe
 from ..status.reconcile import ended, slots_of
 from ..status.views import ClaimView
-from .placement import who_holds
+from ..status.wording import who_holds, who_reserved
 from .reservations import PREFIX, Reservation, claim_id_of, in_the_way, reservation_of
 
 _KEEP_ALIVE_SECONDS = leases.START_WITHIN_SECONDS / 9
@@ -98,6 +96,8 @@ def set_countdown(
     context: Context, server: Server, claim: Claim, duration: timedelta | None, force: bool = False
 ) -> Claim:
     """Only with `force` does it run into a reservation."""
+    from ..quotas import admission  # Late: a release needs none of it.
+
     now, state = context.now(), context.state()
     admission.check_extension(state, claim, duration, now)
     update = {"expires_at": now + duration if duration else None, "updated_at": now}
@@ -173,24 +173,6 @@ def release(context: Context, reference: str, force: bool = False, task_done: bo
 
     context.change(edit)
     return ClaimChange(**view, changed=True, warnings=warnings)
-
-
-def release_overdue(context: Context, server: Server, claim: Claim) -> bool:
-    """Release anyone's claim, unless the host finds that it has just been extended or given a job."""
-    if context.dry_run:
-        return True
-    reason = f"it was overdue and idle, so the tick of {context.agent} released it"
-    if not context.host(server).call(overdue.release, server.lease_dir, claim.id, slots_of(claim), reason):
-        return False
-    forget_lease(context, server, claim.id)
-
-    def edit(transaction: Transaction) -> None:
-        current = transaction.first(Claim, id=claim.id)
-        write = transaction.archive if current else transaction.audit
-        write(ended(current or claim, reason, context.now()), "claim.release_overdue", holder=claim.agent)
-
-    context.change(edit)
-    return True
 
 
 @contextmanager

@@ -10,10 +10,11 @@ from ...module_utils.lease_slots import HOST_SLOT
 from ..memory.records import Claim
 from ..planning.layout import offer_of, rank
 from ..planning.planner import plan
-from ..planning.reasons import rejections, who_holds, why_chosen
+from ..planning.reasons import rejections, why_chosen
 from ..planning.task import Task
 from ..status.describe import describe_claim
 from ..status.views import GpuView, ServerStatus
+from ..status.wording import who_holds
 from .request import ClaimRequest
 
 __all__ = ["Option", "as_if_taken", "could_ever_fit", "during", "outlives", "place", "who_holds", "why_never"]

@@ -1,4 +1,4 @@
-"""Reserving GPUs for later, taking them up once that time has come, and cancelling."""
+"""Reserving GPUs for later, and taking them up once that time has come."""
 
 from __future__ import annotations
 
@@ -6,34 +6,25 @@ import time
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from pydantic import Field
-
 from ...module_utils.errors import BadInput, Held, PoolError, certain
 from ..context import Context
 from ..memory.records import Claim, Server, new_id
 from ..memory.store import Transaction
 from ..memory.tables import Tables
-from ..planning.reasons import who_reserved
 from ..planning.survey import dataset_sizes, describe_all, other_claim
 from ..quotas import admission
 from ..status.observe import Observation
 from ..status.reconcile import TAKE_WITHIN, observe_and_reconcile
 from ..status.views import ReservationView
 from . import take
+from .giving_up import ReservationChange, remove_reservation
 from .placement import during, place
 from .request import ClaimRequest
-from .reservations import PREFIX, Reservation, came_of_reservation, claim_id_of, standing
+from .reservations import PREFIX, Reservation, came_of_reservation, standing
 
 # A claim that is being made has no cards yet, and gets them within moments.
 _TRIES_BESIDE_A_CLAIM = 10
 _PAUSE_SECONDS = 0.3
-
-
-class ReservationChange(ReservationView):
-    changed: bool
-    reason: str = Field(default="", description="Why this server")
-    rejections: dict[str, str] = Field(default_factory=dict, description="Why not each other one")
-    warnings: list[str] = Field(default_factory=list)
 
 
 class _ClaimUnderWay(Held):
@@ -51,7 +42,7 @@ def reserve(
     state, now = context.state(), context.now()
     starts_at = now + start if isinstance(start, timedelta) else start
     if own := _repeated(state, context, request, start):
-        return take.claim(context, request) if own.starts_at <= now else _change(own, changed=False)
+        return take.claim(context, request) if own.starts_at <= now else ReservationChange.of(own, changed=False)
     same_task = state.all(Claim, agent=context.agent, task=request.task, run_id=None, state="active")
     held = [each for each in same_task if request.may_go_to(each.server, each.server_id)]
     if started := next((each for each in held if came_of_reservation(each)), None):
@@ -72,8 +63,9 @@ def reserve(
     request = request.fitted_to(seen.values())
 
     def edit(transaction: Transaction) -> ReservationChange:
-        twin = _repeated(transaction, context, request, start)
-        return _change(twin, changed=False) if twin else _book(transaction, context, request, starts_at, servers, seen)
+        if twin := _repeated(transaction, context, request, start):
+            return ReservationChange.of(twin, changed=False)
+        return _book(transaction, context, request, starts_at, servers, seen)
 
     for _try in range(_TRIES_BESIDE_A_CLAIM):
         try:
@@ -90,7 +82,7 @@ def activate_due(context: Context, server: Server, warnings: list[str] | None = 
     for reservation in sorted(context.state().all(Reservation, server_id=server.id), key=lambda each: each.starts_at):
         named = f"{reservation.agent}'s reservation {reservation.id}"
         if reservation.ends_at <= now:
-            _remove(context, reservation, "reservation.lapse")
+            remove_reservation(context, reservation, "reservation.lapse")
             warnings.append(f"{named} ran out before it became a claim")
         elif reservation.starts_at <= now:
             try:
@@ -104,37 +96,6 @@ def list_reservations(context: Context, server: str | None = None) -> list[Reser
     state = context.state()
     only = {"server_id": context.server(server, state).id} if server else {}
     return [each.view() for each in standing(state, context.now(), **only)]
-
-
-def find_reservation(context: Context, reference: str, on_server: str | None = None) -> Reservation | None:
-    """By id, or the agent's for that task. A claim for the same task comes first."""
-    state = context.state()
-    wanted = {"agent": context.agent, "task": reference} | ({"server": on_server} if on_server else {})
-    if any(each.state != "ended" for each in state.all(Claim, **wanted)):
-        return None
-    found = state.all(Reservation, id=reference) or standing(state, context.now(), **wanted)
-    if len(found) > 1:
-        listed = ", ".join(f"{each.id} (on {each.server})" for each in found)
-        raise BadInput(f"{reference!r} could mean {listed}; give the id")
-    return found[0] if found else None
-
-
-def cancel(context: Context, reservation: Reservation, force: bool = False) -> ReservationChange:
-    if reservation.agent != context.agent and not force:
-        holding = who_reserved(reservation.view(), [])
-        raise Held(f"on {reservation.server}, {holding}. You are {context.agent}; forcing it is possible, and audited")
-    return _change(reservation, _remove(context, reservation, f"reservation.{'force_' * force}cancel"))
-
-
-def _remove(context: Context, reservation: Reservation, action: str) -> bool:
-    def edit(transaction: Transaction) -> bool:
-        if current := transaction.first(Reservation, id=reservation.id):
-            transaction.delete(current, action, holder=current.agent, task=current.task)
-        elif action != "reservation.lapse" and transaction.first(Claim, id=claim_id_of(reservation.id)):
-            raise Held(f"{reservation.id} has just become a claim; repeat the command to release that")
-        return current is not None
-
-    return context.change(edit)
 
 
 def _repeated(
@@ -194,12 +155,8 @@ def _book(
         created_at=now,
     )
     transaction.save(reservation, "reservation.make", task=request.task, gpus=reservation.gpus, starts_at=starts_at)
-    change = _change(reservation, changed=True)
+    change = ReservationChange.of(reservation, changed=True)
     change.reason, change.rejections = "it was asked for" if request.server else best.reason, rejections
     if hopeful:
         change.warnings.append("work with no known end uses its GPUs now; the claim will wait for that to finish")
     return change
-
-
-def _change(reservation: Reservation, changed: bool) -> ReservationChange:
-    return ReservationChange(**dict(reservation.view()), changed=changed)

@@ -15,7 +15,6 @@ from ..memory.expiry import expiry_warnings
 from ..memory.records import Claim, Dataset, Server
 from ..memory.tables import Tables
 from ..names import did_you_mean
-from ..planning.reasons import who_reserved
 from ..planning.survey import dataset_sizes
 from ..quantities import spell_minutes
 from ..quotas import admission
@@ -23,6 +22,7 @@ from ..status.describe import describe_claim, describe_server
 from ..status.observe import Observation
 from ..status.reconcile import observe_and_reconcile
 from ..status.views import ClaimView, ServerStatus
+from ..status.wording import who_reserved
 from .attempt import Attempt
 from .placement import Option, outlives, place
 from .request import ClaimRequest

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ...module_utils.lease_slots import MOST_SHARES
 from ..quantities import minutes_until, spell_minutes
-from ..status.views import ClaimView, GpuView, ReservationView
+from ..status.views import GpuView
+from ..status.wording import spell_mib, who_holds, who_reserved
 from .layout import Layout, Rank, rank
 from .room import Cause, Room
 from .task import Need
@@ -105,33 +106,6 @@ def spell_cause(layout: Layout, need: Need, room: Room, cause: Cause) -> str:
             return _too_little(need, room, cause)
 
 
-def who_holds(claim: ClaimView, gpus: list[GpuView]) -> str:
-    what = (f"{spell_mib(claim.share_mib)} of " if claim.share_mib else "") + _spell_cards(claim, gpus)
-    if claim.expires_at is None:
-        until = "with no time limit"
-    else:
-        left = (
-            "overdue, still working" if claim.is_task_expired else f"{spell_minutes(claim.task_remaining_minutes)} left"
-        )
-        until = f"until {claim.expires_at.astimezone():%Y-%m-%d %H:%M %Z} ({left})"
-    return f"{claim.agent} holds {what} for {claim.task!r} {until} [{claim.id}]"
-
-
-def who_reserved(reservation: ReservationView, gpus: list[GpuView]) -> str:
-    what = f"{_spell_cards(reservation, gpus)} for {reservation.task!r}"
-    return f"{reservation.agent} has reserved {what} {spell_window(reservation)} [{reservation.id}]"
-
-
-def spell_window(reservation: ReservationView) -> str:
-    starts_at, ends_at = reservation.starts_at.astimezone(), reservation.ends_at.astimezone()
-    return f"from {starts_at:%Y-%m-%d %H:%M} until {ends_at:%Y-%m-%d %H:%M %Z}"
-
-
-def _spell_cards(held: ClaimView | ReservationView, gpus: list[GpuView]) -> str:
-    indexes = ",".join(gpu.label for gpu in gpus if gpu.uuid in held.gpus)
-    return "the whole server" if held.whole else f"GPU {indexes}" if indexes else ", ".join(held.gpus)
-
-
 def _too_few_cards(need: Need, room: Room) -> str:
     server = room.status
     if not server.gpus and room.cards_needed(need):
@@ -209,9 +183,3 @@ def _deciding(winner: Rank, loser: Rank) -> int:
 
 def _listed(names: frozenset[str]) -> str:
     return ", ".join(sorted(names))
-
-
-def spell_mib(mib: int) -> str:
-    """Decimal, as sizes are typed."""
-    size = max(0, mib) * 2**20
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

@@ -20,9 +20,9 @@ from ..status.describe import describe_server
 from ..status.observe import Observation, last_observed
 from ..status.reconcile import observe_and_reconcile
 from ..status.views import ServerStatus
+from ..status.wording import spell_mib
 from .layout import Layout
 from .planner import plan
-from .reasons import spell_mib
 from .task import Task
 
 

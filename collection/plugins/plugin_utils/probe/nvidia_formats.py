@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from xml.etree import ElementTree
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _XML_PATHS = {
     "uuid": "uuid",
@@ -41,6 +44,8 @@ def read_process_csv(output: str) -> list[Cells] | None:
 
 def read_xml(output: str, first_index: int = 0) -> list[CardReading]:
     # Starting at the root element skips warnings, and the DOCTYPE in which entities could be defined.
+    from xml.etree import ElementTree  # Late: only MIG and old drivers need it.
+
     __, start, rest = output.partition("<nvidia_smi_log>")
     body, end, __ = rest.rpartition("</nvidia_smi_log>")
     try:
@@ -59,11 +64,11 @@ def read_xml(output: str, first_index: int = 0) -> list[CardReading]:
     ]
 
 
-def _cells(element: ElementTree.Element, paths: dict[str, str]) -> Cells:
+def _cells(element: Element, paths: dict[str, str]) -> Cells:
     return {name: element.findtext(path, "").strip() for name, path in paths.items()}
 
 
-def _read_xml_processes(listing: ElementTree.Element | None) -> list[Cells] | None:
+def _read_xml_processes(listing: Element | None) -> list[Cells] | None:
     if listing is None or (listing.text or "").strip():
         return None
     return [{cell.tag: (cell.text or "").strip() for cell in process} for process in listing.findall("process_info")]

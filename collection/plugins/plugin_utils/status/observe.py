@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 
@@ -15,7 +14,6 @@ from ..context import Context
 from ..lockdown.hold import Hold
 from ..memory.records import Cause, JobState, Run, Server
 from ..probe.observation import Hardware
-from ..probe.parse import parse_probe
 from .protection import Guard, guard_folder
 
 _MOST_AT_ONCE = 128
@@ -122,6 +120,8 @@ def observe(context: Context, servers: list[Server], runs: list[Run]) -> dict[st
     """By server id. A host that fails yields an observation that says why."""
     if len(servers) == 1:  # A face's own connection may not be used from a thread.
         return {servers[0].id: _observe(context, servers[0], runs, own_connection=False)}
+    from concurrent.futures import ThreadPoolExecutor  # Late: it brings logging with it.
+
     with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
         found = workers.map(lambda server: _observe(context, server, runs, own_connection=True), servers)
         return {server.id: observation for server, observation in zip(servers, found, strict=True)}
@@ -142,6 +142,8 @@ def forget_lease(context: Context, server: Server, lease_id: str) -> None:
 
 
 def _observe(context: Context, server: Server, runs: list[Run], own_connection: bool) -> Observation:
+    from ..probe.parse import parse_probe  # Late: a release and a cached status parse nothing.
+
     try:
         login = context.login(server)
     except PoolError as error:

@@ -6,8 +6,8 @@ from ...module_utils import overdue
 from ..context import Context
 from ..memory.records import Claim, Run, Server
 from ..memory.store import Transaction
-from ..status.observe import JobStatus, Observation
-from ..status.reconcile import slots_of, with_job
+from ..status.observe import JobStatus, Observation, forget_lease
+from ..status.reconcile import ended, slots_of, with_job
 from .result import Stopped
 
 
@@ -52,3 +52,21 @@ def stop_job(context: Context, server: Server, claim: Claim, run: Run, grace: fl
 
     context.change(edit)
     return stopped.model_copy(update={"pids": found["pids"], "killed": found["killed"]})
+
+
+def release_overdue(context: Context, server: Server, claim: Claim) -> bool:
+    """Release anyone's claim, unless the host finds that it has just been extended or given a job."""
+    if context.dry_run:
+        return True
+    reason = f"it was overdue and idle, so the tick of {context.agent} released it"
+    if not context.host(server).call(overdue.release, server.lease_dir, claim.id, slots_of(claim), reason):
+        return False
+    forget_lease(context, server, claim.id)
+
+    def edit(transaction: Transaction) -> None:
+        current = transaction.first(Claim, id=claim.id)
+        write = transaction.archive if current else transaction.audit
+        write(ended(current or claim, reason, context.now()), "claim.release_overdue", holder=claim.agent)
+
+    context.change(edit)
+    return True

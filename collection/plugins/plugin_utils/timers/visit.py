@@ -9,7 +9,6 @@ from ..backups.create import backup_run, backup_workspace
 from ..backups.evacuate import Evacuation, evacuate_if_due, in_last_hour
 from ..backups.interval import save_if_due
 from ..backups.protection import follow_protection, salvage
-from ..claims.holding import release_overdue
 from ..claims.reserving import activate_due
 from ..context import Context
 from ..disks.records import DiskMount
@@ -23,7 +22,7 @@ from ..status.describe import describe_claim
 from ..status.observe import Observation, last_observed
 from ..status.reconcile import observe_and_reconcile
 from .notices import warn_of_claims, warn_of_server
-from .overdue import is_overdue, stop_job, why_kept
+from .overdue import is_overdue, release_overdue, stop_job, why_kept
 from .ownership import can_handle
 from .result import TickResult
 from .retire import is_given_up, retire
