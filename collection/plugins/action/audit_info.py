@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_face.action import FLAG, RAW, TEXT, Arguments, PoolAction, Result, fields_of
+from ..plugin_utils.ansible_face.action import FLAG, RAW, TEXT, Arguments, PoolAction, Result, failed, fields_of
 from ..plugin_utils.audit.listing import Selection, list_audit
 from ..plugin_utils.audit.verifying import verify_audit
 from ..plugin_utils.context import Context
@@ -27,5 +27,5 @@ class ActionModule(PoolAction):
             checked = verify_audit(context, args["head"])
             result["verification"] = fields_of(checked)
             if not checked.ok:
-                return result | {"failed": True, "msg": checked.summary(), "error_kind": "failed"}
+                return result | failed(checked.summary())
         return result | {"entries": list_audit(context, Selection(**{name: args[name] for name in SELECTION}))}

@@ -13,6 +13,7 @@ from ..plugin_utils.ansible_face.action import (
     Result,
     choice,
     diff,
+    failed,
     fields_of,
     lines,
 )
@@ -67,4 +68,4 @@ class ActionModule(PoolAction):
 
 
 def _failure(reasons: list[str]) -> Result:
-    return {"failed": True, "msg": "; ".join(reasons[:10]), "error_kind": "failed"} if reasons else {}
+    return failed("; ".join(reasons[:10])) if reasons else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.ansible_face.action import FLAG, TEXT, Arguments, PoolAction, Result, diff, fields_of, lines
+from ..plugin_utils.ansible_face.action import FLAG, TEXT, Arguments, PoolAction, Result, diff, failed, fields_of, lines
 from ..plugin_utils.benchmark.running import DEFAULT_SECONDS, BenchmarkRequest, benchmark
 from ..plugin_utils.context import Context
 from ..plugin_utils.quantities import parse_duration
@@ -29,5 +29,5 @@ class ActionModule(PoolAction):
         result = benchmark(context, BenchmarkRequest(**args))
         measured = [f"{each.uuid}: {each.tflops:.1f} TFLOPS, {each.bandwidth_gbs:.0f} GB/s" for each in result.cards]
         failures = "; ".join(f"{uuid} was not measured: {why}" for uuid, why in result.failures.items())
-        failed = {"failed": True, "msg": failures, "error_kind": "failed"} if failures else {}
-        return fields_of(result) | diff("", lines(measured or [f"{each}: to measure" for each in result.gpus])) | failed
+        shown = fields_of(result) | diff("", lines(measured or [f"{each}: to measure" for each in result.gpus]))
+        return shown | failed(failures) if failures else shown

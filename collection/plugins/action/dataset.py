@@ -14,13 +14,14 @@ from ..plugin_utils.ansible_face.action import (
     Result,
     choice,
     diff,
+    failed,
     fields_of,
     lines,
 )
 from ..plugin_utils.context import Context
 from ..plugin_utils.datasets.registry import add_dataset, remove_dataset
 from ..plugin_utils.datasets.scan import scan_datasets
-from ..plugin_utils.datasets.verify import verify_datasets
+from ..plugin_utils.datasets.verify import fault_in, verify_datasets
 
 
 class ActionModule(PoolAction):
@@ -58,7 +59,6 @@ def _verified(context: Context, server: str, name: str | None, content: bool) ->
     verdicts = verify_datasets(context, server, name, content)
     changes = [f"{each.name}: {each.state}" for each in verdicts if each.changed]
     result = {"changed": bool(changes), "datasets": list(map(fields_of, verdicts))} | diff("", lines(changes))
-    if faults := [f"{each.name} is {each.state}: {each.detail}" for each in verdicts if each.state != "ok"]:
-        unseen = all(each.state in ("ok", "unreachable") for each in verdicts)
-        result |= {"failed": True, "msg": "; ".join(faults), "error_kind": "unreachable" if unseen else "failed"}
+    if fault := fault_in(verdicts):
+        result |= failed(str(fault), fault.kind)
     return result

@@ -14,6 +14,7 @@ from ..plugin_utils.ansible_face.action import (
     Result,
     command_words,
     diff,
+    failed,
     fields_of,
     lines,
     orphan_test,
@@ -91,7 +92,7 @@ class ActionModule(PoolAction):
             result |= log_tails(context, run, TAIL_BYTES)
         outcome = result_of(context, run)
         if args["state"] == "finished" and run.has_ended and run.state != "succeeded" and not args["allow_failure"]:
-            result |= {"failed": True, "msg": outcome.summary(), "error_kind": "failed"}
+            result |= failed(outcome.summary())
         if result.get("changed") and not args["python_env"]:  # Else the environment's own task has shown these.
             warnings += outcome.warnings
         return fields_of(outcome) | {"warnings": warnings} | result

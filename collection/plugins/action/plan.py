@@ -5,7 +5,18 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..module_utils.errors import BadInput, Held
-from ..plugin_utils.ansible_face.action import FLAG, RAW, TEXT, TEXTS, Arguments, PoolAction, Result, diff, fields_of
+from ..plugin_utils.ansible_face.action import (
+    FLAG,
+    RAW,
+    TEXT,
+    TEXTS,
+    Arguments,
+    PoolAction,
+    Result,
+    diff,
+    failed,
+    fields_of,
+)
 from ..plugin_utils.context import Context
 from ..plugin_utils.planning.batch import DEFAULT_MAX_AGE, plan_batch
 from ..plugin_utils.planning.task_fields import tasks_from
@@ -41,5 +52,5 @@ class ActionModule(PoolAction):
         result = fields_of(plan) | diff({}, claimed)
         if args["claim"] and not (plan.fits or args["partial"]):
             reasons = [f"{task.name}: {task.reason}" for task in plan.tasks if task.server is None]
-            result |= {"failed": True, "error_kind": Held.kind, "msg": "\n  ".join([plan.summary, *reasons])}
+            result |= failed("\n  ".join([plan.summary, *reasons]), Held.kind)
         return result

@@ -14,6 +14,7 @@ from ..plugin_utils.ansible_face.action import (
     Result,
     choice,
     diff,
+    failed,
     fields_of,
     lines,
 )
@@ -45,5 +46,5 @@ class ActionModule(PoolAction):
         done = switch_power(context, request, [self.server_name(args)], among=among)
         result = fields_of(done) | {"msg": "\n".join(done.lines())} | diff("", lines(done.lines()))
         for failure in done.failures:
-            result |= {"failed": True, "msg": failure.error, "error_kind": failure.error_kind}
+            result |= failed(str(failure.error), str(failure.error_kind))
         return result

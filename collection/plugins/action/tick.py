@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..module_utils.errors import PoolError
-from ..plugin_utils.ansible_face.action import TEXTS, Arguments, PoolAction, Result, diff, fields_of, lines
+from ..plugin_utils.ansible_face.action import TEXTS, Arguments, PoolAction, Result, diff, failed, fields_of, lines
 from ..plugin_utils.context import Context
 from ..plugin_utils.timers.tick import DEFAULT_GRACE_SECONDS, tick
 
@@ -23,5 +22,5 @@ class ActionModule(PoolAction):
         result = fields_of(outcome) | diff("", lines(outcome.actions()))
         if outcome.failures:
             summary = "; ".join(failure.summary() for failure in outcome.failures)
-            result |= {"failed": True, "msg": f"work is at risk: {summary}", "error_kind": PoolError.kind}
+            result |= failed(f"work is at risk: {summary}")
         return result

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import math
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -155,12 +153,13 @@ class JobMethods(Methods):
         Raises `PoolError` after `wait_for`, and the job goes on.
         """
         from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.views import view_of
-        from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import save_output, wait_for_job
-        from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
+        from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import (
+            save_output,
+            time_is_up,
+            wait_for_job,
+        )
 
-        patience = parse_duration(wait_for)
-        deadline = time.monotonic() + (patience.total_seconds() if patience else math.inf)
-        ended = wait_for_job(self._context, id_of(job), on_log=on_log, give_up=lambda: time.monotonic() > deadline)
+        ended = wait_for_job(self._context, id_of(job), on_log=on_log, give_up=time_is_up(wait_for))
         return view_of(self._context, save_output(self._context, ended) if backup else ended)
 
     @checked

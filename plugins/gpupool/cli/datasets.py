@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_size
 from ansible_collections.gpupool.core.plugins.plugin_utils.wording import counted
-from gpupool import PoolError, Unreachable
 
 from . import known, options
 from .base import Call, Finished, command, group, warn
@@ -73,8 +72,8 @@ def verify_datasets(
     verdicts = verify.verify_datasets(call.context, server, name, content)
     rows = ([each.name, each.server, each.state, each.detail] for each in verdicts)
     call.show_table(verdicts, ["NAME", "SERVER", "STATE", "DETAIL"], rows)
-    if faults := {each.state for each in verdicts} - {"ok"}:
-        raise Finished((Unreachable if faults == {"unreachable"} else PoolError).exit_code)
+    if fault := verify.fault_in(verdicts):
+        raise Finished(fault.exit_code)
 
 
 @command(app, "scan", changes=True)

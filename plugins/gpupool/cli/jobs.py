@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
 from gpupool import BadInput, PoolError
 
 from . import known, options
@@ -78,9 +76,9 @@ def wait(
     backup: Annotated[bool, Option(help="Save its output once it has ended.")] = True,
 ) -> None:
     """Wait for a job's end. Exits with its code, or 125 for a failure of its own."""
-    patience = parse_duration(limit)
-    deadline = time.monotonic() + patience.total_seconds() if patience else float("inf")
-    wait_and_report(call, job_id, backup=backup, give_up=lambda: time.monotonic() > deadline)
+    from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.waiting import time_is_up
+
+    wait_and_report(call, job_id, backup=backup, give_up=time_is_up(limit))
 
 
 @command(app, "logs")

@@ -103,13 +103,9 @@ def remove(
 @command(app, "list")
 def list_servers(call: Call) -> None:
     """List the servers' settings without contacting them."""
-    from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Server
-    from ansible_collections.gpupool.core.plugins.plugin_utils.servers.manage import describe_settings
+    from ansible_collections.gpupool.core.plugins.plugin_utils.servers.listing import settings_of_all
 
-    servers = [
-        {"name": each.name, "id": each.id, **describe_settings(call.context, each)}
-        for each in call.context.state().all(Server)
-    ]
+    servers = settings_of_all(call.context)
     rows = (
         [
             each["name"],

@@ -13,8 +13,6 @@ import typer
 from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
-from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import parse_duration
-from gpupool import BadInput
 
 from . import known
 from .base import Call, Finished, command, group, tell, warn, write
@@ -60,11 +58,8 @@ def watch(
 ) -> None:
     """Tick until interrupted. With --json, each tick is one line."""
     from ansible_collections.gpupool.core.plugins.plugin_utils.timers import watch as core
-    from ansible_collections.gpupool.core.plugins.plugin_utils.timers.heartbeat import LONGEST_PAUSE
 
-    pause = parse_duration(every)
-    if pause is None or pause.total_seconds() < 1 or pause > LONGEST_PAUSE:
-        raise BadInput(f"--every is from 1s to {LONGEST_PAUSE.seconds // 60}m")
+    pause = core.parse_pause(every)
     stop = threading.Event()
     signals = [
         each for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) != signal.SIG_IGN

@@ -169,6 +169,11 @@ def diff(before: object, after: object) -> Result:
     return {"diff": {"before": before, "after": after}}
 
 
+def failed(message: str, kind: str = PoolError.kind) -> Result:
+    """For a task that fails and still has a result to show."""
+    return {"failed": True, "msg": message, "error_kind": kind}
+
+
 def lines(items: list[str]) -> str:
     return "".join(item + "\n" for item in items)
 

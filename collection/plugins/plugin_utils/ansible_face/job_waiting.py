@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable
 from functools import cache
@@ -12,12 +11,11 @@ from ...module_utils.job_state import STREAMS
 from ..context import Context
 from ..jobs.logs import DEFAULT_LINES, copy_logs
 from ..jobs.views import show_job, view_of
-from ..jobs.waiting import PAUSE_SECONDS, save_output, wait_for_job, wait_for_start
+from ..jobs.waiting import PAUSE_SECONDS, save_output, time_is_up, wait_for_job, wait_for_start
 from ..memory.records import Run
-from ..quantities import parse_duration
 from ..runs.follow import OnLog
 from ..runs.registry import is_closed
-from .action import Arguments, Result
+from .action import Arguments, Result, failed
 from .job_options import TAIL_BYTES
 from .job_states import described
 
@@ -25,11 +23,10 @@ _NO_SUCCESS = ("failed", "cancelled", "lost")
 
 
 def awaited(context: Context, job: Run, args: Arguments, show: OnLog | None, is_orphan: Callable[[], bool]) -> Result:
-    patience = parse_duration(args["wait_for"])
-    deadline = time.monotonic() + (patience.total_seconds() if patience else math.inf)
+    is_late = time_is_up(args["wait_for"])
 
     def give_up() -> bool:
-        return is_orphan() or time.monotonic() > deadline
+        return is_orphan() or is_late()
 
     @cache
     def on_wait(reason: str) -> None:
@@ -57,7 +54,7 @@ def awaited(context: Context, job: Run, args: Arguments, show: OnLog | None, is_
     result = described(view) | {stream: data.decode(errors="replace") for stream, data in tails.items()}
     if view.state in _NO_SUCCESS and not args["allow_failure"]:
         advice = [hit.advice() for hit in view.suggestions]
-        result |= {"failed": True, "msg": "\n".join([view.headline(), *advice]), "error_kind": PoolError.kind}
+        result |= failed("\n".join([view.headline(), *advice]))
     return result
 
 
@@ -72,5 +69,5 @@ def _started(context: Context, job: Run, on_wait: Callable[[str], None], give_up
         time.sleep(PAUSE_SECONDS)
     result = described(view) | {"changed": job.is_queued}
     if view.state in _NO_SUCCESS and view.started_at is None:
-        result |= {"failed": True, "msg": view.headline(), "error_kind": PoolError.kind}
+        result |= failed(view.headline())
     return result

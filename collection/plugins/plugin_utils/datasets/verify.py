@@ -61,6 +61,13 @@ def verify_datasets(
     return context.change(edit) if servers else []
 
 
+def fault_in(verdicts: list[Verdict]) -> PoolError | None:
+    """`Unreachable` only where nothing that could be seen is wrong."""
+    faulty = [each for each in verdicts if each.state != "ok"]
+    kind = Unreachable if all(each.state == "unreachable" for each in faulty) else PoolError
+    return kind("; ".join(f"{each.name} is {each.state}: {each.detail}" for each in faulty)) if faulty else None
+
+
 def _look(
     context: Context, server: Server, records: list[Registered], content: bool
 ) -> list[Measure | PoolError | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from ...module_utils.errors import PoolError, Unreachable
 from ..context import Context
 from ..memory.records import Run
 from ..memory.store import Transaction
+from ..quantities import When, parse_duration
 from ..queues.dispatch import dispatch
 from ..queues.outlook import ATTENDED_FOR
 from ..queues.schedule import Decision
@@ -21,6 +23,13 @@ from .start import release_unused_claims
 PAUSE_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 15
 _RECONNECT_SECONDS = 600
+
+
+def time_is_up(wait_for: When) -> Callable[[], bool]:
+    """A `give_up` for a duration as it was typed, counted from now. Without one it never gives up."""
+    patience = parse_duration(wait_for)
+    deadline = time.monotonic() + (patience.total_seconds() if patience else math.inf)
+    return lambda: time.monotonic() > deadline
 
 
 def wait_for_job(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -43,7 +43,11 @@ class ServerSettings(BaseModel):
 
 
 def list_servers(context: Context) -> list[ServerSettings]:
+    return [ServerSettings(**each) for each in settings_of_all(context)]
+
+
+def settings_of_all(context: Context) -> list[dict[str, Any]]:
+    """As JSON has them, with a login's keys only where the caller has one."""
     return [
-        ServerSettings(name=each.name, id=each.id, **describe_settings(context, each))
-        for each in context.state().all(Server)
+        {"name": each.name, "id": each.id, **describe_settings(context, each)} for each in context.state().all(Server)
     ]

@@ -6,11 +6,22 @@ import threading
 from collections.abc import Callable
 from datetime import timedelta
 
+from ...module_utils.errors import BadInput
 from ..context import Context
+from ..quantities import parse_duration
+from .heartbeat import LONGEST_PAUSE
 from .result import TickResult
 from .tick import DEFAULT_GRACE_SECONDS, tick
 
 _MOST_AT_ONCE = 32
+
+
+def parse_pause(every: str) -> timedelta:
+    """After a longer one, the pool would seem to have no timer."""
+    pause = parse_duration(every)
+    if pause is None or pause.total_seconds() < 1 or pause > LONGEST_PAUSE:
+        raise BadInput(f"--every is from 1s to {LONGEST_PAUSE.seconds // 60}m")
+    return pause
 
 
 def watch(
