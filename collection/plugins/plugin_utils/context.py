@@ -88,9 +88,13 @@ class Context:
     def change(self, edit: Callable[[Transaction], R], document: str = "state") -> R:
         return self.memory.change(document, self.stamp(), edit, commit=not self.dry_run)
 
+    def find_server(self, name_or_id: str, state: Tables | None = None) -> Server | None:
+        state = state or self.state()
+        return state.first(Server, name=name_or_id) or state.first(Server, id=name_or_id)
+
     def server(self, name_or_id: str, state: Tables | None = None) -> Server:
         state = state or self.state()
-        server = state.first(Server, name=name_or_id) or state.first(Server, id=name_or_id)
+        server = self.find_server(name_or_id, state)
         if server is None and state.stale:
             raise Unreachable(f"cannot reach the memory, and its local copy has no server named {name_or_id!r}")
         if server is None:

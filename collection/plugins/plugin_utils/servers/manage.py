@@ -137,7 +137,7 @@ def remove_server(
     Where copies survive it, `backups` must say whether their index is purged or kept; `force` does not choose.
     """
     state, index = context.state(), context.knowledge().all(Backup)
-    if leaving := state.first(Server, name=name) or state.first(Server, id=name):
+    if leaving := context.find_server(name, state):
         name = leaving.name
 
     def edit(transaction: Transaction) -> ServerChange:

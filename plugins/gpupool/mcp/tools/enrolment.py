@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SecretStr
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
-from ansible_collections.gpupool.core.plugins.plugin_utils.memory.records import Server
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import minutes_until
 from ansible_collections.gpupool.core.plugins.plugin_utils.servers import manage
 from ansible_collections.gpupool.core.plugins.plugin_utils.servers.backup_index import ChoiceNeeded
@@ -98,8 +97,7 @@ def remove_server(
 
 
 def _ensure(context: Context, name: str, restart_expiry: bool = False, **settings: Any) -> Enrolled:
-    state = context.state()
-    known = state.first(Server, name=name) or state.first(Server, id=name)
+    known = context.find_server(name)
     if known and known.shutdown_after_evacuation and settings["expires"] is not None:
         raise BadInput(f"the expiry of {known.name} decides when it is shut down; only `gpupool server set` changes it")
     change = manage.ensure_server(
