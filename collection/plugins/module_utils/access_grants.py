@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 import time
 from typing import Any
@@ -12,6 +11,7 @@ from urllib.parse import quote, unquote
 
 from . import authorized_keys
 from .errors import BadInput, PoolError
+from .programs import find_program
 
 _BASE64 = rb"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
 _GRANT = re.compile(
@@ -84,7 +84,7 @@ def _timespec(until: int) -> str:
 
 
 def _sshd_version() -> tuple[int, ...]:
-    sshd = shutil.which("sshd", path=os.environ.get("PATH", os.defpath) + ":/usr/sbin:/usr/local/sbin")
+    sshd = find_program(["sshd"], ["/usr/sbin", "/usr/local/sbin"])
     # One that does not know -V gives its version with its usage.
     said = subprocess.run([sshd, "-V"], input=b"", capture_output=True, check=False) if sshd else None
     found = said and re.search(rb"OpenSSH_(\d+)\.(\d+)", said.stdout + said.stderr)

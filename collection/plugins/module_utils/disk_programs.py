@@ -8,14 +8,14 @@ import subprocess
 import tempfile
 
 from .errors import PoolError
+from .programs import find_program
 
 _SECONDS = 90
 
 
 def find_system_program(*names: str) -> str | None:
     """An ordinary account's PATH often lacks the sbin folders."""
-    path = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
-    return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    return find_program(names, ["/usr/sbin", "/sbin"])
 
 
 def attempt(command: list[str], variables: dict[str, str] | None = None, stdin: str = "") -> tuple[bool, str]:

@@ -11,6 +11,7 @@ from .disk_mount_point import vacant
 from .disk_programs import attempt, find_system_program
 from .errors import PoolError
 from .peer_keys import ssh_command
+from .programs import find_program
 
 _SFTP_FOLDERS = ("/usr/lib/openssh", "/usr/libexec/openssh", "/usr/lib/ssh", "/usr/libexec", "/usr/lib")
 # sshfs splits this option at spaces and knows no quoting, so the real command travels in a variable.
@@ -32,7 +33,7 @@ def check_borrower() -> None:
 
 
 def find_sftp_server() -> str | None:
-    return shutil.which("sftp-server", path=":".join([os.environ.get("PATH", os.defpath), *_SFTP_FOLDERS]))
+    return find_program(["sftp-server"], _SFTP_FOLDERS)
 
 
 def attach(

@@ -13,8 +13,9 @@ from typing import Any, TypedDict
 from .env_journal import already_done, install_lock, jobs_kept_out, journaled, revision
 from .env_layout import READY, Layout, Place
 from .env_route import InstallRoute, follow
-from .env_tools import Bench, find_program, open_bench, tail
+from .env_tools import Bench, open_bench, tail
 from .errors import PoolError
+from .programs import find_program
 
 _USUAL_NAMES = ("miniconda3", "miniforge3", "anaconda3", "mambaforge", "miniconda", "conda", "micromamba")
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from .env_layout import MAIN, Layout
 from .env_python import Interpreter, describe, metadata_paths, name_of, read_distributions
-from .env_tools import Bench, find_program, tail
+from .env_tools import Bench, tail
 from .errors import PoolError
+from .programs import find_program
 
 # The first with all of --dry-run, --report and --python.
 _USABLE_PIP = (22, 3)

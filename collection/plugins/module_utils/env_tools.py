@@ -70,12 +70,6 @@ def tail(output: str) -> str:
     return "\n".join(line if len(line) < 2000 else line[:2000].rpartition(" ")[0] + " ..." for line in lines[-25:])
 
 
-def find_program(names: Sequence[str], folders: Iterable[object]) -> str | None:
-    """Looks beyond the PATH, which in a non-interactive shell lacks what the user's start-up files add."""
-    path = os.pathsep.join([os.environ.get("PATH", os.defpath), *map(str, folders)])
-    return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
-
-
 @contextmanager
 def open_bench(
     layout: Layout, credentials: Sequence[Credential] = (), check: bool = False, locks: Sequence[int] = ()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 from contextlib import suppress
 from typing import Any, Callable
 
 from .errors import PoolError, certain
+from .programs import find_program
 
 _OPTIONS = (
     "--ask-password=false",
@@ -27,9 +27,7 @@ class Rclone:
     """`variables` may hold a remote's secrets, which is why they are not arguments."""
 
     def __init__(self, variables: dict[str, str] | None = None) -> None:
-        # A login without a terminal often lacks these folders in its PATH.
-        folders = [os.environ.get("PATH", os.defpath), *map(os.path.expanduser, ("~/.local/bin", "~/bin"))]
-        program = shutil.which("rclone", path=os.pathsep.join(folders))
+        program = find_program(["rclone"], map(os.path.expanduser, ("~/.local/bin", "~/bin")))
         if program is None:
             raise PoolError("rclone is not installed")
         self._command = [program, *_OPTIONS, "--use-json-log"]
