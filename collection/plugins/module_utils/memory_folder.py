@@ -196,15 +196,27 @@ def parse_log(lines: Iterable[bytes], path: str, containing: str = "") -> list[d
     for number, line in enumerate(lines, 1):
         # A line without its end is still being written.
         if wanted in line and line.endswith(b"\n") and line.strip():
-            try:
-                entry = json.loads(line.decode(errors="replace"))
-                _refuse_newer(path, entry.pop("format"))
-                entry.pop(memory_chain.FIELD, None)
-                entry.pop(memory_chain.AFTER, None)
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
-                raise PoolError(f"line {number} of {path} is damaged; repair or delete that line") from error
+            entry = entry_of(line, path)
+            if entry is None:
+                raise damaged_line(path, number)
             entries.append(entry)
     return entries
+
+
+def entry_of(line: bytes, path: str) -> dict[str, Any] | None:
+    """None if the line is damaged."""
+    try:
+        entry: dict[str, Any] = json.loads(line.decode(errors="replace"))
+        _refuse_newer(path, entry.pop("format"))
+        entry.pop(memory_chain.FIELD, None)
+        entry.pop(memory_chain.AFTER, None)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None
+    return entry
+
+
+def damaged_line(path: str, number: int) -> PoolError:
+    return PoolError(f"line {number} of {path} is damaged; repair or delete that line")
 
 
 def write_cache(folder: str, name: str, text: str) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any
 
 from ...module_utils.errors import BadInput
@@ -50,7 +52,9 @@ def list_audit(context: Context, wanted: Selection) -> list[Entry]:
             and (not (since or until) or _is_between(entry, since, until))
         )
 
-    return list(filter(admits, context.memory.log(AUDIT_LOG)))[-(wanted.last or 0) :]
+    if wanted.last:
+        return list(islice(filter(admits, context.memory.latest(AUDIT_LOG)), min(wanted.last, sys.maxsize)))[::-1]
+    return list(filter(admits, context.memory.log(AUDIT_LOG)))
 
 
 def details_of(entry: Entry) -> Entry:

@@ -10,7 +10,8 @@ from pydantic import Field
 from ...module_utils.errors import BadInput, Held, PoolError, Unreachable
 from ...module_utils.gpu_variables import SLICE, gpu_variables
 from ..context import Context
-from ..knowledge.views import Knowledge, PitfallView
+from ..knowledge.excerpt import shown_knowledge
+from ..knowledge.views import PitfallView
 from ..memory.expiry import expiry_warnings
 from ..memory.records import Claim, Dataset, Server
 from ..memory.tables import Tables
@@ -107,7 +108,7 @@ def _claim(
     state, observations = (state, seen) if seen else observe_and_reconcile(context, state, servers)
     request = request.fitted_to(observations[server.id] for server in servers)
     attempt = Attempt(context, request, {server.id: server for server in servers}, observations, on_intent, redeemed)
-    knowledge = Knowledge(context.knowledge())
+    knowledge = shown_knowledge(context.memory)
 
     def describe(server: Server) -> ServerStatus:
         return describe_server(context, server, state, knowledge, observations[server.id], reserved=not redeemed)

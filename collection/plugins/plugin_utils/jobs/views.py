@@ -143,7 +143,7 @@ def list_jobs(
         )
 
     closed: list[JobView] = []
-    for row in reversed(context.memory.log(archive_of(Run))):
+    for row in context.memory.latest(archive_of(Run)):
         if len(closed) == finished:
             break
         closed += filter(is_wanted, [_brief(Run.model_validate(row))])

@@ -6,7 +6,7 @@ import heapq
 from collections import defaultdict
 from datetime import datetime
 from functools import cached_property
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, Field
 
@@ -14,8 +14,9 @@ from ..memory.records import Note, Pitfall, SeenOn, Server, Severity
 from ..memory.tables import Row, Tables
 from ..names import provider_key
 
-_OF_PROVIDER_SHOWN = 10
-_POOL_WIDE_SHOWN = 5
+_POOL = "pool"
+# All of a server's own are shown.
+_VERIFIED_SHOWN = {"provider": 10, _POOL: 5}
 _UNVERIFIED_SHOWN = 3
 _URGENCY = {severity: place for place, severity in enumerate(get_args(Severity))}
 
@@ -79,23 +80,30 @@ class Knowledge:
 
         Unverified ones of the whole pool, such as the starter set, are left to search.
         """
-        own, provider = _scope(server.id, None), server.provider and _scope(None, server.provider)
-        shown = self._most_pressing(own, True, None)
-        unverified = self._most_pressing(own, False, _UNVERIFIED_SHOWN)
-        if provider:
-            shown = shown + self._most_pressing(provider, True, _OF_PROVIDER_SHOWN)
-            unverified = unverified + self._most_pressing(provider, False, _UNVERIFIED_SHOWN)
-        return shown + self._most_pressing(_scope(None, None), True, _POOL_WIDE_SHOWN) + unverified[:_UNVERIFIED_SHOWN]
+        own = [_scope(server.id, None), *([_scope(None, server.provider)] if server.provider else [])]
+        shown = [view for scope in (*own, _POOL) for view in self._views(scope, True)]
+        return shown + [view for scope in own for view in self._views(scope, False)][:_UNVERIFIED_SHOWN]
 
     def notes_for(self, server: Server) -> list[NoteView]:
         return [NoteView.of(note) for note in self._tables.all(Note, server_id=server.id)]
 
-    def _most_pressing(self, scope: str, verified: bool, most: int | None) -> list[PitfallView]:
+    def excerpt(self) -> dict[str, Any]:
+        """A document with only the rows that can be shown, which gives the same answers."""
+        wanted = {id(row) for group in self._newest_first for row in self._most_pressing(*group)}
+        content = self._tables.content
+        pitfalls = {number: row for number, row in content.get(Pitfall.table, {}).items() if id(row) in wanted}
+        return {Pitfall.table: pitfalls, Note.table: content.get(Note.table, {})}
+
+    def _views(self, scope: str, verified: bool) -> list[PitfallView]:
         if (scope, verified) not in self._chosen:
-            rows = self._newest_first[scope, verified]
-            best = heapq.nsmallest(most or len(rows), rows, key=_pressing_first)
-            self._chosen[scope, verified] = [PitfallView.of(self._tables.checked(Pitfall, row)) for row in best]
+            rows = self._most_pressing(scope, verified)
+            self._chosen[scope, verified] = [PitfallView.of(self._tables.checked(Pitfall, row)) for row in rows]
         return self._chosen[scope, verified]
+
+    def _most_pressing(self, scope: str, verified: bool) -> list[Row]:
+        rows = self._newest_first.get((scope, verified), [])
+        most = _VERIFIED_SHOWN.get(scope.partition(" ")[0], len(rows)) if verified else _UNVERIFIED_SHOWN
+        return heapq.nsmallest(most, rows, key=_pressing_first)
 
     @cached_property
     def _newest_first(self) -> dict[tuple[str, bool], list[Row]]:
@@ -106,7 +114,7 @@ class Knowledge:
 
 
 def _scope(server_id: object, provider: object) -> str:
-    return f"server {server_id}" if server_id else f"provider {provider_key(provider)}" if provider else "pool"
+    return f"server {server_id}" if server_id else f"provider {provider_key(provider)}" if provider else _POOL
 
 
 def _pressing_first(row: Row) -> tuple[int, int]:

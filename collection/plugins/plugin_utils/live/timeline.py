@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -55,7 +56,8 @@ class Timeline:
 
 
 def _lately_ended(look: Look, now: datetime) -> list[Span]:
-    claims = map(Claim.model_validate, look.context.memory.log(archive_of(Claim))[-_MOST_ENDED:])
+    latest = list(islice(look.context.memory.latest(archive_of(Claim)), _MOST_ENDED))
+    claims = map(Claim.model_validate, reversed(latest))
     return [
         Span(
             **claim.model_dump(include={"id", "server", "agent", "task"}),

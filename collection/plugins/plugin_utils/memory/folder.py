@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ...module_utils import memory_folder
 from ...module_utils.errors import PoolError
+from .backwards import newest_first
 from .tables import copy_of
 
 R = TypeVar("R")
@@ -36,6 +38,8 @@ class Folder(Protocol):
         """The content, and whether it is from a copy that could not be checked."""
 
     def log(self, name: str, containing: str) -> list[dict[str, Any]]: ...
+
+    def latest(self, name: str, containing: str) -> Iterator[dict[str, Any]]: ...
 
     def damaged(self, document: str, cause: str) -> PoolError: ...
 
@@ -82,6 +86,14 @@ class LocalFolder:
     def log(self, name: str, containing: str) -> list[dict[str, Any]]:
         with memory_folder.explained(self._path):
             return memory_folder.read_log(self._path, name, containing)
+
+    def latest(self, name: str, containing: str) -> Iterator[dict[str, Any]]:
+        path = os.path.join(self._path, name)
+        with memory_folder.explained(self._path):
+            if memory_folder.exists(self._path):
+                memory_folder.settle_logs(self._path)
+                with suppress(FileNotFoundError), open(path, "rb") as file:
+                    yield from newest_first(file, path, containing)
 
     def damaged(self, document: str, cause: str) -> PoolError:
         return memory_folder.damaged(self._path, document, cause)

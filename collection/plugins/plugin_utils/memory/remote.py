@@ -18,6 +18,7 @@ from ...module_utils.errors import PoolError, Unreachable
 from ...module_utils.memory_snapshot import DOCUMENT_FILES
 from ..quantities import spell_minutes
 from .address import Address
+from .backwards import newest_first
 from .copies import Copies, Copy
 from .folder import Attempt
 from .link import Link
@@ -61,6 +62,10 @@ class RemoteFolder:
     def log(self, name: str, containing: str) -> list[dict[str, Any]]:
         copy = self._read(name)
         return memory_folder.parse_log(io.BytesIO(copy.data), f"{self.link.name}/{name}", containing) if copy else []
+
+    def latest(self, name: str, containing: str) -> Iterator[dict[str, Any]]:
+        copy = self._read(name)
+        return newest_first(io.BytesIO(copy.data if copy else b""), f"{self.link.name}/{name}", containing)
 
     def damaged(self, document: str, cause: str) -> PoolError:
         path = self._address.path.removeprefix("~/")  # Commands over ssh start in the home.

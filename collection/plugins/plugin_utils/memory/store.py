@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
@@ -167,6 +167,14 @@ class Memory:
         marker = f'"id": {json.dumps(record_id)}' if record_id else containing and json.dumps(containing)
         entries = self.log(archive_of(kind), marker)
         return [kind.model_validate(entry) for entry in entries if record_id in (None, entry["id"])]
+
+    def last_archived(self, kind: type[T], record_id: str) -> T | None:
+        entries = self.latest(archive_of(kind), f'"id": {json.dumps(record_id)}')
+        return next((kind.model_validate(entry) for entry in entries if entry["id"] == record_id), None)
+
+    def latest(self, name: str, containing: str = "") -> Iterator[dict[str, Any]]:
+        """A log's entries, newest first. Only as much is read as is taken."""
+        return self.storage.latest(name, containing)
 
     def log(self, name: str, containing: str = "") -> list[dict[str, Any]]:
         return self.storage.log(name, containing)

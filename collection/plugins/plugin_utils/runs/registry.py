@@ -63,7 +63,7 @@ class RunResult(BaseModel):
 
 def find_run(context: Context, run_id: str, state: Tables | None = None) -> Run | None:
     live = (state or context.state()).first(Run, id=run_id)
-    return live or next(reversed(context.memory.archived(Run, run_id)), None)
+    return live or context.memory.last_archived(Run, run_id)
 
 
 def get_run(context: Context, run_id: str) -> Run:

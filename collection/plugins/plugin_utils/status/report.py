@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..context import Context
-from ..knowledge.views import Knowledge
+from ..knowledge.excerpt import shown_knowledge
 from ..memory.expiry import expiry_warnings
 from ..memory.records import Run, Server
 from ..timers.heartbeat import tick_warnings
@@ -25,7 +25,7 @@ def pool_status(
 ) -> PoolStatus:
     wanted = wanted or Filter()
     with context.memory.one_look():
-        state, knowledge = context.state(), Knowledge(context.knowledge())
+        state, knowledge = context.state(), shown_knowledge(context.memory)
     if names:
         servers = [context.server(name, state) for name in dict.fromkeys(names)]
     else:

@@ -9,7 +9,7 @@ from ..alerts.check import check_alerts
 from ..audit.host_events import collect_on_tick
 from ..context import Context
 from ..history.recording import record_samples
-from ..knowledge.views import Knowledge
+from ..knowledge.excerpt import shown_knowledge
 from ..limits.watch import watch_limits
 from ..status.describe import describe_server
 from ..status.reconcile import observe_and_reconcile
@@ -46,5 +46,5 @@ def _look(context: Context, visits: Sequence[Visit]) -> list[ServerStatus]:
     others = [each.server for each in visits if each.server.id not in silent]
     state, seen = observe_and_reconcile(context, context.state(), others)
     seen |= silent
-    knowledge = Knowledge(context.knowledge())
+    knowledge = shown_knowledge(context.memory)
     return [describe_server(context, each.server, state, knowledge, seen[each.server.id]) for each in visits]
