@@ -22,6 +22,7 @@ _SPEC = re.compile(
     r"(?:[ =](?P<build>[\w.*+]+))?)?",
     re.ASCII,
 )
+_LONGEST = 500
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _PIP_NAMES = {"pytorch": "torch"}
 _ZERO = (2, 0, "")
@@ -49,10 +50,10 @@ class UnmetSpec:
 
 def parse_conda_spec(written: str) -> CondaSpec:
     text = re.sub(r"\s*([,|])\s*|(?<=[<>=]) ", r"\1", " ".join(written.split()))
-    found = _SPEC.fullmatch(text)
+    found = _SPEC.fullmatch(text) if len(text) <= _LONGEST else None
     if not found:
         raise BadInput(
-            f"{mask(written)!r} is not a conda package: write [CHANNEL::]NAME[=VERSION[=BUILD]], or a range such as "
+            f"{mask(written)[:200]!r} is not a conda package: write [CHANNEL::]NAME[=VERSION[=BUILD]], or a range such as "
             "'ffmpeg>=6,<7'. A channel's URL belongs in the host's .condarc"
         )
     version = found["version"] or "*"

@@ -16,6 +16,10 @@ from packaging.utils import canonicalize_name
 from ...module_utils.errors import BadInput
 from .urls import mask
 
+# tomllib's time and memory grow with the square of a dotted key's length.
+_LONGEST_LINE = 10_000
+_MOST_REFERENCES = 500
+
 
 @dataclass(frozen=True)
 class Dependency:
@@ -27,10 +31,16 @@ class Dependency:
 class Pyproject:
     def __init__(self, path: Path, text: str) -> None:
         self._path = path
-        self._lines = text.splitlines()
+        lines = text.split("\n")
+        if long := next((number for number, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE), None):
+            raise BadInput(f"{path}:{long}: the line is over the limit of {_LONGEST_LINE:,} characters")
+        self._lines = [(number, line) for number, line in enumerate(lines, 1) if line.lstrip()[:1] not in ("", "#")]
+        self._references = 0
         try:
             document = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
+        except RecursionError:
+            raise BadInput(f"{path}: this is nested too deeply for a pyproject.toml") from None
+        except ValueError as error:
             raise BadInput(f"{path}: not valid TOML: {error}") from None
         project = document.get("project")
         if not isinstance(project, dict):
@@ -74,8 +84,10 @@ class Pyproject:
             origin = self._origin(f'"{text}"', f"'{text}'", text.partition(";")[0].strip())
             try:
                 requirement = Requirement(text)
-            except ValueError as error:
-                raise BadInput(f"{origin}: {mask(text)}: not a requirement ({str(error).splitlines()[0]})") from None
+            except (ValueError, RecursionError) as error:
+                raise BadInput(
+                    f"{origin}: {mask(text)[:200]}: not a requirement ({str(error).splitlines()[0]})"
+                ) from None
             if canonicalize_name(requirement.name) != canonicalize_name(str(self._project.get("name", ""))):
                 yield Dependency(origin, text, condition)
                 continue
@@ -83,13 +95,16 @@ class Pyproject:
             for extra in sorted({canonicalize_name(extra) for extra in requirement.extras} - seen):
                 if extra not in self.extras:
                     raise BadInput(f"{origin}: the project has no extra named {extra}")
+                self._references += 1
+                if self._references > _MOST_REFERENCES:
+                    raise BadInput(f"{origin}: the extras refer to each other more than {_MOST_REFERENCES} times")
                 yield from self._expand(extra, self.extras[extra], both(condition, requirement.marker), seen | {extra})
 
     def _origin(self, *spellings: str) -> str:
         """tomllib keeps no positions, so the line is found by its text."""
         for spelling in spellings:
-            for number, line in enumerate(self._lines, 1):
-                if spelling in line and not line.lstrip().startswith("#"):
+            for number, line in self._lines:
+                if spelling in line:
                     return f"{self._path}:{number}"
         return str(self._path)
 

@@ -26,6 +26,9 @@ MAX_FILE_BYTES = 4 * 2**20
 MAX_FILES = 100
 MAX_DEPTH = 10
 MAX_REQUIREMENTS = 5000
+# A line may have hundreds of hashes after its requirement.
+MAX_LINE = 100_000
+MAX_REQUIREMENT_LENGTH = 8192
 
 _COMMENT = re.compile(r"(^|\s)#.*")
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}
@@ -149,6 +152,8 @@ class _Reader:
             self.read_line(f"{path}:{number}", line, (*parents, path), constraint)
 
     def read_line(self, origin: str, written: str, files: tuple[Path, ...], constraint: bool) -> None:
+        if len(written) > MAX_LINE:
+            raise BadInput(f"{origin}: the line is over the limit of {MAX_LINE:,} characters")
         with self._reporting(origin, written):
             # Only the options are split like a shell's words, which would break the quotes of a marker.
             text, rest = _split_before_options(self.wanted.secrets.expand(written))
@@ -183,8 +188,12 @@ class _Reader:
         elif re.search(r"\s", value):
             raise ValueError(f"the value of {flag} cannot hold a space")
         self.wanted.options.append(option)
+        if len(self.wanted.options) > MAX_REQUIREMENTS:
+            raise ValueError(f"at most {MAX_REQUIREMENTS} options are read")
 
     def _parse(self, text: str, base: Entry) -> Entry:
+        if len(text) > MAX_REQUIREMENT_LENGTH:
+            raise ValueError(f"a requirement has up to {MAX_REQUIREMENT_LENGTH:,} characters")
         return parse_entry(text, base, self.wanted.secrets, self._source_root, self._copied_from)
 
     def _add(self, entry: Entry, constraint: bool) -> None:
@@ -198,7 +207,7 @@ class _Reader:
     def _reporting(self, origin: str, written: str) -> Iterator[None]:
         try:
             yield
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, RecursionError) as error:
             reason = self.wanted.secrets.redact(str(error).splitlines()[0])
             raise BadInput(f"{origin}: {mask(written)[:200]!r}: {reason}") from None
 

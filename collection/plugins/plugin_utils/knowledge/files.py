@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from ...module_utils.errors import BadInput
 from ..memory.tables import Row
-from ..reading.text import Source, read_text
+from ..reading.text import Source, read_text, unfenced
 from .formats import json_rows, markdown_rows
 from .formats.entries import MOST_LINES, MOST_ROWS, Entry
 from .texts import LONGEST_TEXT, shown
@@ -43,9 +42,7 @@ def read_description(source: Source) -> str:
 def parse(text: str, file_format: str) -> list[Entry]:
     if text.count("\n") > MOST_LINES:
         raise BadInput(f"line {MOST_LINES + 1}: one import takes up to {MOST_LINES:,} lines; split the file")
-    # As a chat gives a file. The fence's line stays, empty, so that line numbers are right.
-    if (fence := re.match(r"(`{3,})(?:jsonl?|ya?ml|markdown|md)? *(?=\n)", text)) and text.rstrip().endswith(fence[1]):
-        text = text[fence.end() :].rstrip().removesuffix(fence[1])
+    text = unfenced(text)
     entries: Iterator[Entry]
     if file_format == "yaml":
         from .formats import yaml_rows

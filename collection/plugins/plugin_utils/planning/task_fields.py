@@ -15,6 +15,7 @@ from ..status.filters import Filter
 from .task import Task
 
 MOST_TASKS = 10_000
+_LONGEST_VALUE = 4096
 
 _OTHER_NAMES = {
     "name": ("task",),
@@ -109,6 +110,8 @@ def _fields(entry: Any) -> dict[str, Any]:
             raise BadInput(f"{field} takes {'a list of names' if values is value else 'one value'}")
         if value not in (None, ""):
             fields[field] = ",".join(str(each).strip() for each in values if each is not None)
+            if len(fields[field]) > _LONGEST_VALUE:
+                raise BadInput(f"{field} is over the limit of {_LONGEST_VALUE:,} characters")
     return fields
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...module_utils.errors import BadInput
-from ..reading.text import Source, name_of, read_text
+from ..reading.text import Source, name_of, read_text, unfenced
 from ..reading.yaml_values import read_documents, refuse_odd_spacing
 from .task import Task
 from .task_fields import tasks_from
@@ -18,7 +18,7 @@ _MOST_BYTES = 4 << 20
 def read_tasks(source: Source, need_names: bool = False) -> list[Task]:
     text = read_text(source, _MOST_BYTES, "a file of tasks; use `count` for tasks that are alike")
     try:
-        return tasks_from(_parse(text), need_names)
+        return tasks_from(_parse(unfenced(text)), need_names)
     except BadInput as error:
         raise BadInput(f"{name_of(source)}: {error}") from None
 
@@ -26,7 +26,7 @@ def read_tasks(source: Source, need_names: bool = False) -> list[Task]:
 def _parse(text: str) -> Any:
     # YAML reads JSON too, but for escaped emoji, and it is YAML that says where either is wrong.
     with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_unique)
+        return json.loads(text, object_pairs_hook=_unique)
     refuse_odd_spacing(text)
     documents = read_documents(text)
     if len(documents) == 1:

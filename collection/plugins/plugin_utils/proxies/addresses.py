@@ -20,7 +20,7 @@ _NEEDS_A_CLIENT = re.compile(r"ssr?|vmess|vless|trojan(-go)?|hysteria2?|hy2|tuic
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+-]{1,11})://(.*)")
 # People leave a password's @, # and / unescaped, so the login runs up to the last @ that an address follows.
 _REST = re.compile(
-    r"(?:(?P<login>.*)@)?(?P<host>\[[^\]]+\]|[^\s:/?#@]+):(?P<port>\d+)"
+    r"(?:(?P<login>.*)@)?(?P<host>\[[^\]@]++\]|[^\s:/?#@]++):(?P<port>\d+)"
     r"(?P<path>/[^?#]*)?(?P<query>\?[^#]*)?\s*(?:#(?P<name>.*))?"
 )
 _HOST_NAME = re.compile(r"\w[\w.-]{0,252}")

@@ -6,14 +6,16 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ...module_utils.errors import BadInput
-from ..reading.text import decoded, read_bytes
+from ..reading.text import decoded, read_bytes, unfenced
 from ..reading.yaml_values import Fields, Items, read_documents
 from .addresses import Address, checked_address, from_base64, kind_of, name_in_uri, parse_uri
 
 LARGEST_FILE = 4 << 20
+_MOST_URIS = 50_000
 _CLASH = re.compile(r"""(?m)^[ \t]*+["']?(proxies|Proxy|proxy-providers|mixed-port)["']?\s*+:|\A\s*+\{""")
 
 
@@ -35,7 +37,7 @@ def read_list(data: bytes, what: str) -> tuple[list[Entry], str | None]:
     """The entries, and the URL on which Clash itself would listen with this list. Errors call it `what`."""
     if len(data) > LARGEST_FILE:
         raise BadInput(f"{what} is over the limit of {LARGEST_FILE >> 20} MiB for a list of proxies")
-    text = decoded(data, what)
+    text = unfenced(decoded(data, what))
     if _CLASH.search(text):
         try:
             return _read_clash(text)
@@ -44,7 +46,10 @@ def read_list(data: bytes, what: str) -> tuple[list[Entry], str | None]:
     text = from_base64(text) or text
     if "://" not in text:
         raise BadInput(f"{what} is neither a Clash file with `proxies:` nor a list of URIs such as socks5://HOST:PORT")
-    return list(_uri_entries(text)), None
+    entries = list(islice(_uri_entries(text), _MOST_URIS + 1))
+    if len(entries) > _MOST_URIS:
+        raise BadInput(f"{what} is over the limit of {_MOST_URIS:,} URIs")
+    return entries, None
 
 
 def _uri_entries(text: str) -> Iterator[Entry]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from pathlib import Path
 from typing import BinaryIO
@@ -40,6 +41,14 @@ def decoded(data: bytes, name: str) -> str:
             f"{name}, line {line}: this is not UTF-8 text; save it as UTF-8 "
             "(in PowerShell, with `| Out-File -Encoding utf8` in place of `>`)"
         ) from None
+
+
+def unfenced(text: str) -> str:
+    """Without the ``` lines in which a chat gives a file. The first stays, empty, so that line numbers are right."""
+    fence = re.match(r"(`{3,}+)(?:jsonl?|ya?ml|markdown|md|te?xt)? *(?=\n)", text)
+    if fence and text.rstrip().endswith(fence[1]):
+        return text[fence.end() :].rstrip().removesuffix(fence[1])
+    return text
 
 
 def name_of(source: Source) -> str:

@@ -20,7 +20,7 @@ MOST_VALUES = 1_000_000
 _MOST_CHARACTERS = 64 << 20
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_ODD_SPACING = re.compile(r"(?m)^[ -]*+(?:\w++:)?[\xa0\u3000]|^[ -]*+\w++：")
+_ODD_SPACING = re.compile(r"(?m)^[ -]*+(?:\w[\w-]*+:)?[\xa0\u3000]|^[ -]*+\w++：")
 _NEEDS_PLAIN = "a no-break or full-width space or colon stands where YAML needs a plain one"
 _TOO_DEEP = f"this is nested too deeply; the limit is {DEEPEST} levels"
 _QUOTE_IT = "Text that holds ': ' or starts with a sign goes in quotes, or on indented lines below a |"
@@ -80,7 +80,9 @@ def reading_yaml(text: str, most_values: int = MOST_VALUES) -> Iterator[Reader]:
 def _hint(text: str) -> str:
     if _ODD_SPACING.search(text):
         return "The file has no-break or full-width spaces or colons where YAML needs plain ones"
-    return "Leave out the ``` lines" if text.lstrip().startswith("```") else f"{_QUOTE_IT}; indent with spaces"
+    if re.search(r"(?m)^ *+\t", text):
+        return f"Indent with spaces, not tabs. {_QUOTE_IT}"
+    return "Leave out the ``` lines" if text.lstrip().startswith("```") else _QUOTE_IT
 
 
 def line_of(event: Any) -> int:
