@@ -3,6 +3,7 @@
 import base64
 import shlex
 
+from gpupool.mcp.outcome import outcome_of
 from gpupool.mcp.replies import LONGEST_REPLY
 from tests.lab.lab import needs_root
 from tests.mcp_server.agent import session
@@ -100,3 +101,9 @@ def test_a_password_installs_a_key_and_is_not_kept(agent, lab, user):
     agent.call("upsert_server", **place, password="sesame-six")
     assert agent.call("get_servers")["servers"][0]["online"]
     assert "sesame" not in "".join(agent.heard) + str(snapshot(user.home))
+
+
+def test_a_secret_that_begins_with_another_is_masked_whole(monkeypatch):
+    monkeypatch.setenv("FIRST_TOKEN", "open-sesame")
+    monkeypatch.setenv("SECOND_TOKEN", "open-sesame-and-more")
+    assert outcome_of(lambda: {"stdout": "saw open-sesame-and-more here"}) == {"stdout": "saw *** here"}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.secrets import MASK, mask_secrets
+from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.secrets import mask_secrets, mask_values
 from gpupool import PoolError
 
 from .remedies import for_an_agent
@@ -18,8 +18,6 @@ Document = dict[str, Any]
 
 _LONGEST_ERROR = 3000
 _SECRET_VARIABLE = re.compile(r"(PASSWORD|PASSWD|_PASS|SECRET|TOKEN|_KEY)$")
-# A shorter value, such as 1 or true, is no secret, and masking it would garble the reply.
-_SHORTEST_SECRET = 8
 
 
 def outcome_of(work: Callable[[], Document]) -> Document:
@@ -41,7 +39,7 @@ def is_error(outcome: Document) -> bool:
 def _secrets_in_environment() -> list[str]:
     """A job may print a variable that was forwarded to it."""
     named = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
-    return [value for value in named if len(value) >= _SHORTEST_SECRET and not value.startswith("/")]
+    return [value for value in named if not value.startswith("/")]
 
 
 def _masked(value: Any, secrets: list[str]) -> Any:
@@ -51,7 +49,5 @@ def _masked(value: Any, secrets: list[str]) -> Any:
         return [_masked(each, secrets) for each in value]
     if not isinstance(value, str):
         return value
-    for secret in secrets:
-        value = value.replace(secret, MASK)
     # A file name that is not UTF-8 cannot go on the wire as it is.
-    return mask_secrets(value.encode(errors="replace").decode())
+    return mask_secrets(mask_values(value, secrets).encode(errors="replace").decode())

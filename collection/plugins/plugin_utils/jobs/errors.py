@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ...module_utils import log_scan
 from ...module_utils.errors import PoolError
 from ..context import Context
-from ..knowledge.secrets import MASK
+from ..knowledge.secrets import mask_values
 from ..memory.records import Backup, Run
 from ..quantities import spell_size
 from ..runs.follow import host_of
@@ -18,8 +18,6 @@ from ..search.excerpt import shown
 from ..search.logs import LONGEST_LINE
 
 SCAN_SECONDS = 20
-# A shorter value, such as 1 or INFO, is no secret, and masking it would garble the log.
-_SHORTEST_SECRET = 8
 
 
 class LogError(BaseModel):
@@ -80,12 +78,9 @@ def _errors_of(run: Run, scanned: dict[str, Any], origin: Literal["host", "backu
     # A forwarded value need not look like a secret, but this machine may still have it.
     names = run.spec.forwarded if run.spec else ()
     values = [line.strip() for name in names for line in os.environ.get(name, "").splitlines()]
-    secrets = sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def masked(text: str) -> list[str]:
-        for secret in secrets:
-            text = text.replace(secret, MASK)
-        return [line[:LONGEST_LINE] for line in shown(text).split("\n")]
+        return [line[:LONGEST_LINE] for line in shown(mask_values(text, values)).split("\n")]
 
     def error_of(found: dict[str, Any] | None) -> LogError | None:
         if found is None:

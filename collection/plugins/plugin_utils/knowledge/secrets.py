@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .secret_keys import private_keys
 from .secret_settings import is_stand_in, named_values
 
 MASK = "***"
+# A shorter value, such as 1 or true, is no secret, and masking it would garble the text.
+_SHORTEST_VALUE = 8
 
 Span = tuple[int, int]
 
@@ -79,6 +81,13 @@ def mask_secrets(text: str) -> str:
     # A mask can bare the start of a word that was glued to the secret before it.
     while (masked := _mask_once(text)) != text:
         text = masked
+    return text
+
+
+def mask_values(text: str, values: Iterable[str]) -> str:
+    """For secrets that are known, and need not look like any. The longest go first, since one may hold another."""
+    for value in sorted((each for each in values if len(each) >= _SHORTEST_VALUE), key=len, reverse=True):
+        text = text.replace(value, MASK)
     return text
 
 
