@@ -81,7 +81,8 @@ def test_an_alias_is_resolved_and_what_cannot_be_dialled_says_why(lab, user):
     server = context.server("one")
     wanted = {"host": "127.0.0.1", "port": host.port, "user": host.user, "host_keys": server.host_keys}
     assert address_of(context, server) == wanted
-    for line, reason in [("ProxyJump 127.0.0.1", "a jump host"), ("ProxyCommand false", "a ProxyCommand")]:
+    obstacles = {"ProxyJump 127.0.0.1": "a jump host", "ProxyCommand false": "a ProxyCommand", "Prot 22": "Bad config"}
+    for line, reason in obstacles.items():
         config.write_text(alias + line)
         with pytest.raises(PoolError, match=reason):
             address_of(context, server)

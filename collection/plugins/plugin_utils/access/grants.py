@@ -152,6 +152,6 @@ def _guest_command(context: Context, server: Server) -> str | None:
     login = context.login(server)
     if (ssh := ssh_for(server, login)) is None:
         return None
-    settings = ssh.settings()
+    settings = ssh.address()
     jump = ["-J", settings["proxyjump"]] if "proxyjump" in settings else []
     return shlex.join(["ssh", *jump, "-p", settings["port"], f"{settings['user']}@{settings['hostname']}"])

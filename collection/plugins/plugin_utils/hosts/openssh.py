@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from ...module_utils.errors import Unreachable
+from ...module_utils.errors import PoolError, Unreachable
 from .. import service
 from ..memory.records import Login, Route, Server
 from ..proxies.detour import Detour
@@ -57,7 +57,14 @@ class OpenSsh:
 
     def settings(self) -> dict[str, str]:
         """What ssh makes of the route and the user's ssh_config. It connects to nothing."""
-        return _settings(self._settings_command())
+        return _settings_in(run_process(self._settings_command()))
+
+    def address(self) -> dict[str, str]:
+        """`settings`, for a caller that cannot do without `hostname`, `port` and `user`."""
+        output = LocalCarrier(self.name).execute(shlex.join(self._settings_command()), b"", 60)
+        if output.status:
+            raise PoolError(f"ssh cannot work out the address of {self.name}: {last_words(output.stderr)}")
+        return _settings_in(output)
 
     def plan_detour(self, proxies: Path | None) -> Detour | None:
         """None without proxies, and for a route that names its own way."""
@@ -156,13 +163,13 @@ def last_words(stderr: str) -> str:
     return " ".join(stderr.strip().splitlines()[-2:])[-400:]
 
 
-def _settings(command: tuple[str, ...]) -> dict[str, str]:
-    return dict(line.partition(" ")[::2] for line in run_process(command).stdout.splitlines())
+def _settings_in(output: Output) -> dict[str, str]:
+    return dict(line.partition(" ")[::2] for line in output.stdout.splitlines())
 
 
 @lru_cache(4096)
 def _recent_settings(command: tuple[str, ...], period: float) -> dict[str, str]:
-    return _settings(command)
+    return _settings_in(run_process(command))
 
 
 def carrier_for(server: Server, login: Login, connect_timeout: float, proxies: Path | None = None) -> Carrier:
