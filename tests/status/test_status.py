@@ -1,5 +1,10 @@
+import json
 import os
 
+from ansible_collections.gpupool.core.plugins.module_utils.dispatch import REPLY_MARK
+from ansible_collections.gpupool.core.plugins.plugin_utils.servers.manage import ensure_server
+from ansible_collections.gpupool.core.plugins.plugin_utils.servers.spec import ServerSpec
+from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import pool_status
 from gpupool.demo.simulated_gpus import SimulatedCard
 from tests.lab import faults
 
@@ -53,3 +58,27 @@ def test_what_the_memory_knows_is_shown_and_cannot_drive_the_terminal(user, host
     table = user.gpupool("status").stdout
     assert "[/bold]" in table
     assert "\x1b" not in table
+
+
+def test_more_hosts_than_there_are_files_to_open_take_turns(lab, user):
+    context = user.context()
+    for number in range(8):
+        host = lab.host(f"lab{number}")
+        ensure_server(context, ServerSpec(name=host.name, ssh=host.connect_string, lease_dir=str(host.lease_dir)))
+    done = user.execute("sh", "-c", "ulimit -n 20; exec gpupool status --query 'servers[].free_gpus'")
+    assert json.loads(done.stdout) == [2] * 8
+
+
+def test_a_reply_of_another_shape_spoils_only_its_own_server(lab, user, host):
+    user.enrol(lab.host("odd"))
+    python = lab.folder / "python"
+    python.touch(0o755)
+    context = user.context()
+    odd = context.server("odd")
+    odd.logins[0].python = str(python)
+    context.change(lambda transaction: transaction.save(odd, "server.update"))
+    for reply in ("7", "[]", '{"error": "x"}', '{"result": null}', '{"result": {}}', "[" * 100_000):
+        python.write_text(f"#!/bin/sh\ncat > /dev/null\nprintf '\\n%s\\n' '{REPLY_MARK}{reply}'\n")
+        spoilt, fine = pool_status(context).servers
+        assert (spoilt.online, fine.free_gpus) == (False, 2)
+        assert "garbled" in spoilt.error or "could not be understood" in spoilt.error

@@ -6,6 +6,7 @@ import json
 import marshal
 import re
 import sys
+import threading
 import zlib
 from base64 import b64encode
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from pathlib import Path
 from ...module_utils import dispatch
 
 _FOLDER = Path(dispatch.__file__).parent
+_PACKING = threading.Lock()
 _SIBLING_IMPORT = re.compile(r"\n( *)from \.(\w*) import ([^#\n]+)")
 
 # Code and arguments travel on stdin: nothing is left on the host, and nothing shows in a process list.
@@ -66,7 +68,9 @@ package.dispatch.answer(getattr(getattr(package, module), function), args, kwarg
 def as_request(operation: Callable[..., object], args: object, kwargs: object) -> bytes:
     """What `READ_REQUEST` takes on stdin."""
     module = _module_of(operation)
-    return json.dumps([_UNPACK + _RUN, _packed(module), module, operation.__name__, args, kwargs]).encode()
+    with _PACKING:  # Or every thread of a status would pack its own copy before the first is cached.
+        packed = _packed(module)
+    return json.dumps([_UNPACK + _RUN, packed, module, operation.__name__, args, kwargs]).encode()
 
 
 def as_program(operation: Callable[..., object]) -> str:

@@ -55,11 +55,11 @@ class Host:
             raise self._explain_silence(output)
         try:
             reply = json.loads(rest.partition("\n")[0])
-        except ValueError as error:
+            if "error" in reply:
+                raise BY_KIND.get(reply["kind"], PoolError)(f"{self.name}: {reply['error']}")
+            return cast(R, reply["result"])
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise Unreachable(f"{self.name}: its reply was cut short or garbled") from error
-        if "error" in reply:
-            raise BY_KIND.get(reply["kind"], PoolError)(f"{self.name}: {reply['error']}")
-        return cast(R, reply["result"])
 
     def _explain_silence(self, output: Output) -> PoolError:
         if output.status in (126, 127):

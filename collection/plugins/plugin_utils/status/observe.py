@@ -13,6 +13,7 @@ from ...module_utils.gpu_variables import AMD, AMD_BY_BUS
 from ..context import Context
 from ..lockdown.hold import Hold
 from ..memory.records import Cause, JobState, Run, Server
+from ..parallel import side_by_side
 from ..probe.observation import Hardware
 from .protection import Guard, guard_folder
 
@@ -118,13 +119,8 @@ class Observation(BaseModel):
 
 def observe(context: Context, servers: list[Server], runs: list[Run]) -> dict[str, Observation]:
     """By server id. A host that fails yields an observation that says why."""
-    if len(servers) == 1:  # A face's own connection may not be used from a thread.
-        return {servers[0].id: _observe(context, servers[0], runs, own_connection=False)}
-    from concurrent.futures import ThreadPoolExecutor  # Late: it brings logging with it.
-
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        found = workers.map(lambda server: _observe(context, server, runs, own_connection=True), servers)
-        return {server.id: observation for server, observation in zip(servers, found, strict=True)}
+    found = side_by_side(lambda server: _observe(context, server, runs, len(servers) > 1), servers, _MOST_AT_ONCE)
+    return {server.id: observation for server, observation in zip(servers, found, strict=True)}
 
 
 def last_observed(context: Context, server: Server) -> Observation:
@@ -172,7 +168,7 @@ def _observe(context: Context, server: Server, runs: list[Run], own_connection: 
         )
     except PoolError as error:
         observation = Observation(time=context.now(), error=str(error).removeprefix(f"{server.name}: "))
-    except ValidationError:
+    except (ValidationError, KeyError, TypeError):
         observation = Observation(time=context.now(), error="its answer could not be understood")
     if observation.error and not observation.uuids:
         observation.earlier_maker = last_observed(context, server).gpu_maker
