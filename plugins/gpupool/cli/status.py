@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from ansible_collections.gpupool.core.plugins.plugin_utils.quantities import spell_minutes
+from ansible_collections.gpupool.core.plugins.plugin_utils.wording import counted
 
 from . import known, options
 from .base import Call, command, print_table, tell, warn
@@ -178,7 +179,7 @@ def describe_reservation(reservation: ReservationView) -> str:
 
 
 def spell_holding(held: ClaimView | ReservationView) -> str:
-    return "the whole server" if held.whole else f"{len(held.gpus)} GPU{'s' * (len(held.gpus) != 1)}"
+    return "the whole server" if held.whole else counted(len(held.gpus), "GPU")
 
 
 def _gb(mib: int) -> str:

@@ -18,12 +18,11 @@ from ...module_utils.job_state import UNENDED, read_hint
 from ..context import Context
 from ..memory.records import JobState, Run
 from ..quantities import spell_size
-from ..runs.follow import host_of
+from ..runs.follow import RECONNECT_SECONDS, host_of, pause_after
 from ..runs.registry import backup_of
 from .finding import get_job
 
 _WAIT_SECONDS = 2 * SAMPLE_SECONDS
-_RECONNECT_SECONDS = 600
 
 
 class GpuUse(BaseModel):
@@ -128,13 +127,13 @@ def follow_metrics(context: Context, job_id: str) -> Iterator[Metrics]:
             found = _ask(context, run := get_job(context, job_id), last)
         except Unreachable as error:
             silence = time.monotonic() - answered_at
-            if silence > _RECONNECT_SECONDS or (run and run.has_ended):
+            if silence > RECONNECT_SECONDS or (run and run.has_ended):
                 raise
             known = last or Metrics(id=job_id, state="unknown")
             age = None if known.age_seconds is None else round(known.age_seconds + silence, 1)
             last = known.model_copy(update={"state": "unknown", "stale": known.time is not None, "note": str(error)})
             yield last.model_copy(update={"age_seconds": age})
-            time.sleep(min(15, 1 + silence / 4))
+            pause_after(silence)
             continue
         answered_at = time.monotonic()
         if last is None or found.stale or (found.time, found.note) != (last.time, last.note):

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils import engine_ray, engine_slurm, job_control, job_orders, job_runner, job_start
 from ...module_utils.errors import BadInput, Busy, Held, PoolError, Unreachable
+from ...module_utils.job_state import ENDED
 from ..claims import take
 from ..claims.holding import release
 from ..claims.request import ClaimRequest
@@ -123,7 +124,7 @@ def _hand_over(context: Context, job: Run, site: Site, spool: Spool) -> dict[str
     spool.discard()
     attach(context, site.server, argv)
     status = host.call(job_control.status, site.workspace, job.id)
-    if status and status["state"] in ("succeeded", "failed", "cancelled", "lost"):
+    if status and status["state"] in ENDED:
         return status
     # Its terminal is gone, and nobody can come back to it.
     host.call(job_runner.unstage, order["data_root"], job.id)

@@ -15,14 +15,13 @@ from ..quantities import When, parse_duration
 from ..queues.dispatch import dispatch
 from ..queues.outlook import ATTENDED_FOR
 from ..queues.schedule import Decision
-from ..runs.follow import OnLog, record_job, watch, with_suggestions
+from ..runs.follow import RECONNECT_SECONDS, OnLog, record_job, watch, with_suggestions
 from .finding import get_job
 from .logs import copy_logs, starting_point
 from .start import release_unused_claims
 
 PAUSE_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 15
-_RECONNECT_SECONDS = 600
 
 
 def time_is_up(wait_for: When) -> Callable[[], bool]:
@@ -73,7 +72,7 @@ def wait_for_start(context: Context, job_id: str, on_wait: Callable[[str], None]
             job = get_job(context, job_id)
             answered = time.monotonic()
         except Unreachable as error:  # The memory's own link.
-            if time.monotonic() - answered > _RECONNECT_SECONDS:
+            if time.monotonic() - answered > RECONNECT_SECONDS:
                 raise
             reason = str(error)
         if job.may_need_starting or not job.launched:

@@ -18,6 +18,7 @@ from ..memory.records import Pitfall, Server, new_id
 from ..memory.store import AUDIT_LOG, Transaction
 from ..names import did_you_mean
 from ..reading.text import Source, name_of, read_text
+from ..wording import first_of, name_some
 from . import files
 from .draft import REQUIRED, Fields, created, identity, revised, scope_fields, the_one_meant
 from .formats.entries import MOST_BYTES
@@ -107,14 +108,16 @@ class _Import:
         result.masked = [place for place, row in self.rows.items() if row.masked]
         ignored = dict.fromkeys(name for row in self.rows.values() for name in row.ignored)
         result.ignored_fields = [mask_secrets(name)[:80] for name in list(ignored)[:100]]
-        result.warnings = masking_warnings(_some(result.masked)) + expiry_warnings(self.context, self._servers.values())
+        result.warnings = masking_warnings(first_of(result.masked, _MOST_NAMED))
+        result.warnings += expiry_warnings(self.context, self._servers.values())
         if not self.rows:
             result.warnings.append("the file holds no pitfalls")
         if ignored:
-            result.warnings.append(f"these fields were ignored: {', '.join(_some(result.ignored_fields))}")
+            result.warnings.append(f"these fields were ignored: {name_some(result.ignored_fields, _MOST_NAMED)}")
         if self._absent:
+            absent = name_some(sorted(self._absent), _MOST_NAMED)
             result.warnings.append(
-                f"some pitfalls concern servers that are not in this pool: {', '.join(_some(sorted(self._absent)))}. "
+                f"some pitfalls concern servers that are not in this pool: {absent}. "
                 "Search finds them; for status to show them, add the server and import again"
             )
         return result
@@ -184,8 +187,3 @@ class _Import:
         votes = row.history.get("votes", {}) | before.votes
         verified = before.verified or row.history.get("verified", False)
         return pitfall.model_copy(update={"votes": votes, "verified": verified})
-
-
-def _some(names: list[str]) -> list[str]:
-    more = len(names) - _MOST_NAMED
-    return names[:_MOST_NAMED] + ([f"and {more:,} more"] if more > 0 else [])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
@@ -17,11 +16,11 @@ from ..context import Context
 from ..hosts.bundle import as_program
 from ..memory.records import Run, Server
 from ..names import check_text
+from ..parallel import side_by_side
 from ..status.observe import observe
 from .hold import Hold
 
 _LONGEST_REASON = 300
-_MOST_AT_ONCE = 64
 
 
 class Lockdown(BaseModel):
@@ -125,8 +124,7 @@ def show_lockdowns(context: Context, names: Sequence[str] = (), tags: Sequence[s
         except PoolError as error:
             return Lockdown(server=server.name, error=str(error).removeprefix(f"{server.name}: "))
 
-    with ThreadPoolExecutor(_MOST_AT_ONCE) as workers:
-        return _result(list(workers.map(ask, sorted(servers, key=lambda server: server.name))))
+    return _result(side_by_side(ask, sorted(servers, key=lambda server: server.name)))
 
 
 def _checked_reason(reason: str) -> str:

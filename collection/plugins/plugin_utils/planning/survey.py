@@ -21,6 +21,7 @@ from ..status.observe import Observation, last_observed
 from ..status.reconcile import observe_and_reconcile
 from ..status.views import ServerStatus
 from ..status.wording import spell_mib
+from ..wording import counted
 from .layout import Layout
 from .planner import plan
 from .task import Task
@@ -41,7 +42,7 @@ def lay_out(
     if cached:
         seen = {server.id: _remembered(context, server) for server in wanted}
     else:
-        context.report(f"looking at {len(wanted)} server{'s' * (len(wanted) != 1)}")
+        context.report(f"looking at {counted(len(wanted), 'server')}")
         state, seen = observe_and_reconcile(context, state, wanted)
     held = _held(context, tasks, state, {server.id for server in servers})
     statuses = describe_all(context, [each for each in servers if None in named or each.name in named], state, seen)

@@ -20,7 +20,7 @@ from ..status.reconcile import with_job
 OnLog = Callable[[str, bytes], None]
 
 _POLL_SECONDS = 10
-_RECONNECT_SECONDS = 600
+RECONNECT_SECONDS = 600
 _SEARCHED_BYTES = 256 << 10
 
 
@@ -72,9 +72,9 @@ def watch(
             found = host.call(job_follow.wait, str(run.workspace), run.id, patience, offsets)
         except Unreachable as error:
             lost_since = lost_since or time.monotonic()
-            if time.monotonic() - lost_since > _RECONNECT_SECONDS:
+            if time.monotonic() - lost_since > RECONNECT_SECONDS:
                 raise Unreachable(f"{error}. Pick the job up again with: {run.follow_command}") from error
-            time.sleep(min(15, 1 + (time.monotonic() - lost_since) / 4))
+            pause_after(time.monotonic() - lost_since)
             continue
         lost_since = None
         chunks = {stream: base64.b64decode(data) for stream, data in found["logs"].items() if data}
@@ -90,6 +90,11 @@ def watch(
             meanwhile()
             time.sleep(0.2 if chunks else 0)
     raise PoolError(f"stopped waiting; pick the job up again with: {run.follow_command}")
+
+
+def pause_after(silence: float) -> None:
+    """Before asking again a host that has not answered for so many seconds."""
+    time.sleep(min(15, 1 + silence / 4))
 
 
 def confirm_launch(context: Context, run: Run) -> Run:

@@ -6,7 +6,6 @@ import io
 import os
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from ruamel.yaml.util import load_yaml_guess_indent
 from ...module_utils.errors import BadInput, PoolError
 from ..context import Context
 from ..memory.records import DEFAULT_LEASE_DIR, Backup, Login, Server
+from ..parallel import side_by_side
 from ..reading.text import read_text
 from ..reading.yaml_values import Fields, read_documents, refuse_odd_spacing
 from .backup_index import ChoiceNeeded, require_choice
@@ -76,8 +76,7 @@ def apply_declaration(context: Context, path: Path) -> tuple[list[ServerChange],
             errors.append(error)
             return ServerChange(name=spec.name, changed=False, error=str(error))
 
-    with ThreadPoolExecutor(8) as workers:
-        return list(workers.map(apply, specs)), errors
+    return side_by_side(apply, specs, most=8), errors
 
 
 def export_declaration(context: Context, path: Path) -> bool:

@@ -211,8 +211,7 @@ def list_jobs(
     context: Context, server_id: ServerId | None = None, states: tuple[JobState, ...] = (), offset: Offset = 0
 ) -> Jobs:
     """Everyone's waiting and running jobs and runs, then those that ended, with the last 20 that are backed up."""
-    server = server_id and context.server(server_id).name  # The core lists nothing for a mistyped name.
-    known = [JobEntry.of(each) for each in reversed(views.list_jobs(context, states, server=server))]
+    known = [JobEntry.of(each) for each in reversed(views.list_jobs(context, states, server=server_id))]
     entries, end = page_of(known, offset)
     return Jobs(jobs=entries, total=len(known), next_offset=end)
 
