@@ -33,3 +33,21 @@ def test_a_second_search_takes_the_glossary_from_the_index(user):
     )
     assert user.execute(sys.executable, "-c", unable_to_parse, *words).stdout == first
     assert "starter-cuda-out-of-memory" in first
+
+
+def test_the_quick_exit_waits_for_threads_and_exit_handlers(user):
+    program = """
+import atexit, sys, threading
+from gpupool.cli.startup import tuned_process
+with tuned_process():
+    atexit.register(print, "handler")
+    threading.Timer(0.1, print, ["thread"]).start()
+    sys.exit(3)
+"""
+    assert user.execute(sys.executable, "-c", program, code=3).stdout == "thread\nhandler\n"
+
+
+def test_output_that_cannot_be_written_fails_the_command(user):
+    with open("/dev/full", "w") as full:
+        process = user.start("gpupool", "status", "--json", stdout=full)
+    assert "No space left" in process.communicate()[1] and process.returncode

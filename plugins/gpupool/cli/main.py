@@ -7,10 +7,11 @@ import os
 import sys
 from io import TextIOWrapper
 from itertools import dropwhile, takewhile
+from typing import NoReturn
 
 from gpupool import BadInput, PoolError
 
-from .startup import build_models_on_first_use, tune_process
+from .startup import build_models_on_first_use, tuned_process
 
 INTERRUPTED = 130
 # Of the commands that exit with a job's code.
@@ -18,8 +19,12 @@ OWN_FAILURE = 125
 COMPLETION_REQUEST = "_GPUPOOL_COMPLETE"
 
 
-def main() -> int:
-    tune_process()
+def main() -> NoReturn:
+    with tuned_process():
+        sys.exit(_answer())
+
+
+def _answer() -> int:
     _replace_closed_streams()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # As on stderr: what the encoding lacks is escaped.
@@ -28,6 +33,8 @@ def main() -> int:
             from .completion import answer_shell
 
             answer_shell()
+        if sys.argv[1:2] != ["mcp"]:  # It would change the MCP library's models too.
+            build_models_on_first_use()
         return _dispatch(list(takewhile(lambda word: word != "--", sys.argv[1:])))
     except KeyboardInterrupt:  # While the commands load; after that, Typer answers it.
         return INTERRUPTED
@@ -48,8 +55,6 @@ def _dispatch(own_words: list[str]) -> int:
     from .base import Finished, tell
     from .tree import app_for
 
-    if own_words[:1] != ["mcp"]:  # It would change the MCP library's models too.
-        build_models_on_first_use()
     is_run = own_words[:1] == ["run"]
     is_submit = own_words[:2] in (["job", "submit"], ["job", "resubmit"])
     stays_with_job = is_submit and not {"--follow", "-f", "--interactive"}.isdisjoint(own_words)

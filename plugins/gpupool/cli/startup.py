@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import atexit
 import gc
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from types import ModuleType
 
 # Loading makes many objects and no garbage; at Python's 700, a tenth of a short command goes to looking for it.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
-def tune_process() -> None:
+@contextmanager
+def tuned_process() -> Iterator[None]:
+    """Around all that a process does, up to its `sys.exit`."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # Otherwise Python takes every class apart before it ends.
     _leave_out_pydantic_plugins()
+    exits: list[SystemExit] = []
+    atexit.register(_skip_teardown, exits)  # Being the first, it runs after threads have ended and other handlers run.
+    try:
+        yield
+    except SystemExit as stop:
+        exits.append(stop)
+        raise
 
 
 def build_models_on_first_use() -> None:
@@ -22,6 +33,15 @@ def build_models_on_first_use() -> None:
     from pydantic import BaseModel
 
     BaseModel.model_config["defer_build"] = True
+
+
+def _skip_teardown(exits: list[SystemExit]) -> None:
+    """Taking every module and class apart is a twentieth of a short command. Output that fails is left to Python."""
+    if exits and isinstance(code := exits[0].code, int):
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)
 
 
 def _leave_out_pydantic_plugins() -> None:
