@@ -4,6 +4,8 @@ import signal
 
 import psutil
 
+from ansible_collections.gpupool.core.plugins.plugin_utils.jobs.set_up import SetUp
+from gpupool import Pool
 from tests.user import eventually
 
 SECRET = "hunter2-9f8e7d"
@@ -170,3 +172,16 @@ def test_a_failure_that_is_on_record_keeps_its_exit_code_when_the_host_is_gone(u
     eventually(lambda: user.json("job", "list", "--state", "failed"))
     host.stop()
     assert "not saved yet" in user.json("job", "wait", job, code=7)["warnings"][-1]
+
+
+def test_a_job_that_another_machine_starts_first_is_no_failure(user, host, monkeypatch):
+    carry_out, other = SetUp.carry_out, user.teammate("ben")
+
+    def overtaken(set_up, claim_id):
+        other.json("tick")
+        eventually(lambda: not other.server("one")["claims"])
+        return carry_out(set_up, claim_id)
+
+    monkeypatch.setenv("HOME", str(user.home))
+    monkeypatch.setattr(SetUp, "carry_out", overtaken)
+    assert Pool(user.memory, user.agent).submit(["true"]).state == "succeeded"

@@ -151,12 +151,16 @@ def test_nothing_is_done_to_a_host_on_the_word_of_a_stale_copy(lab, bob, keeper)
     host = lab.host("one")
     bob.enrol(host)
     pool = gpupool.Pool(bob.memory, "bob")
+    pool.release(pool.claim(task="earlier"))
+    bob.context().memory.log("finished-claims.jsonl")
     claim = pool.claim(task="train")
     keeper.stop()
     leases = snapshot(host.lease_dir)
     for action in (lambda: pool.release(claim), lambda: pool.claim(task="train"), lambda: pool.claim(task="more")):
         with pytest.raises(Unreachable, match="cannot reach the memory"):
             action()
+    with pytest.raises(Unreachable, match="cannot reach the memory"):  # And not "no such claim".
+        pool.release("a task that the copy has not heard of")
     assert snapshot(host.lease_dir) == leases
     shutil.rmtree(host.lease_dir)  # With the memory at hand, status would write the lease back.
     assert pool.status().servers[0].online

@@ -28,6 +28,9 @@ _SLOT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 _SUFFIX = ".lease"
 _LARGEST = 32768
 _MOST_SLOTS = 4096
+# The file with the newest intents that were given up, one to a line.
+_WITHDRAWN = "withdrawn"
+_MOST_WITHDRAWN = 64
 _LOCK_WAIT_SECONDS = 10
 _INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 
@@ -82,6 +85,17 @@ class Slots:
         finally:
             for descriptor in descriptors:
                 os.close(descriptor)
+
+    def withdrawn(self) -> list[bytes]:
+        with suppress(OSError), os.fdopen(_open_shared(self._descriptor, _WITHDRAWN, create=False), "rb") as file:
+            return file.read(_LARGEST).split()
+        return []
+
+    def withdraw(self, intent: bytes) -> None:
+        data = b"\n".join([*self.withdrawn(), intent][-_MOST_WITHDRAWN:])
+        with os.fdopen(_open_shared(self._descriptor, _WITHDRAWN, create=True), "r+b") as file:
+            file.write(data)
+            file.truncate()
 
     def open(self, slot: str, create: bool = False) -> int:
         if not _SLOT_NAME.fullmatch(slot):

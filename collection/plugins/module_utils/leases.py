@@ -41,7 +41,7 @@ def take(
     """
     with locked(folder) as slots:
         found = ledger_of(slots)
-        if find_lease(found, terms["id"]):
+        if find_lease(found, terms["id"]) or terms.get("intent", "").encode() in slots.withdrawn():
             return found
         refuse_new_work()
         refuse_if_closed()
@@ -56,6 +56,13 @@ def take(
             for card in free[:count]:
                 clear(slots, card, "it expired and its GPU was taken")
             _grant(slots, terms, free[:count])
+        return ledger_of(slots)
+
+
+def withdraw(folder: str, intent: str) -> dict[str, Any]:
+    """Refuse a `take` that may still be on its way. Returns the folder, which shows whether it has come already."""
+    with locked(folder) as slots:
+        slots.withdraw(intent.encode())
         return ledger_of(slots)
 
 

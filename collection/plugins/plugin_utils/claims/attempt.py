@@ -15,7 +15,7 @@ from ..memory.tables import Tables
 from ..planning.survey import other_claim
 from ..quotas import admission
 from ..status.observe import Ledger, Observation, observe
-from ..status.reconcile import TAKE_WITHIN, confirmed, ended, lease_terms, record_claim
+from ..status.reconcile import TAKE_WITHIN, confirmed, ended, lease_terms, record_claim, withdraw_intent
 from .holding import set_countdown
 from .placement import Option
 from .request import ClaimRequest
@@ -71,6 +71,9 @@ class Attempt:
                 leases.take, server.lease_dir, *wanted, seen.uuids, seen.busy, not_after, seen.memory
             )
             seen.ledger = Ledger(**found)
+            is_repeat = intent.created_at != intent.updated_at
+            if is_repeat and not seen.ledger.find(intent.id):
+                seen.ledger = withdraw_intent(context, server, intent)
         except Unreachable as error:
             raise Unreachable(
                 f"{error}. The claim {intent.id} may have been taken: repeat the command or run `gpupool status`"

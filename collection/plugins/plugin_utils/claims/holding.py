@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from pydantic import Field
 
@@ -17,8 +18,8 @@ from ..memory.store import Transaction
 from ..memory.tables import Tables
 from ..names import did_you_mean
 from ..status.describe import claim_from_lease, describe_claim
-from ..status.observe import forget_lease, observe
-from ..status.reconcile import ended, slots_of
+from ..status.observe import Ledger, forget_lease, observe
+from ..status.reconcile import ended, slots_of, withdraw_intent
 from ..status.views import ClaimView
 from ..status.wording import who_holds, who_reserved
 from .reservations import PREFIX, Reservation, claim_id_of, in_the_way, reservation_of
@@ -57,6 +58,7 @@ def find_claim(context: Context, reference: str, on_server: str | None = None) -
         for server, seen in zip(servers, observe(context, servers, []).values(), strict=True):
             if lease := seen.ledger and seen.ledger.find(reference):
                 return claim_from_lease(lease, server, context.now())
+    context.memory.require_current()  # A copy may be older than the claim, or than its end.
     theirs = [f"; {claim.agent} holds {claim.id}" for claim in meant]
     hint = "".join(theirs) or did_you_mean(reference, (claim.id for claim in live))
     raise NoSuchClaim(f"{reference!r} is neither a claim's id nor a task or server of {context.agent}'s claims{hint}")
@@ -80,16 +82,27 @@ def extend(context: Context, reference: str, duration: timedelta | None, force: 
         raise Held(f"the claim {claim.id} has ended ({claim.end_reason}); claim again")
     server = context.server(claim.server_id)
     now = context.now()
-    enough = duration and now + duration - min(timedelta(minutes=1), duration / 10)
-    changed = claim.expires_at is not None and (not enough or claim.expires_at < enough)
+    asked = duration.total_seconds() if duration else math.inf
+    # The record alone will not do: it goes by the clock of whoever wrote it last.
+    recorded = (claim.expires_at - now).total_seconds() if claim.expires_at else math.inf
+    on_host = _seconds_left_on_host(context, server, claim)
+    changed = min(recorded, on_host) < asked - min(60, asked / 10)
     warnings = []
     if changed:
-        claim = set_countdown(context, server, claim, duration, force)
+        seconds = max(asked, on_host)
+        claim = set_countdown(context, server, claim, None if seconds == math.inf else timedelta(0, seconds), force)
     elif duration:
         warnings.append(f"{claim.id} already lasts that long; the duration counts from now and never shortens a claim")
     if duration and server.expires_at and server.expires_at < now + duration:
         warnings.append(f"{server.name} expires before this claim does")
     return ClaimChange(**dict(describe_claim(claim, server, context.now())), changed=changed, warnings=warnings)
+
+
+def _seconds_left_on_host(context: Context, server: Server, claim: Claim) -> float:
+    lease = Ledger(**context.host(server).call(leases.look, server.lease_dir)).find(claim.id)
+    if lease is None:
+        return 0
+    return math.inf if lease.remaining_seconds is None else lease.remaining_seconds
 
 
 def set_countdown(
@@ -110,9 +123,9 @@ def set_countdown(
             raise Held(f"cannot extend {claim.id} that far: {reserved}. Forcing it is possible, and audited")
         return [each.id for each in met]
 
-    def tell_host(expires_at: datetime | None) -> None:
+    def tell_host(left: timedelta | None) -> None:
         if not context.dry_run:
-            seconds = (expires_at - context.now()).total_seconds() if expires_at else None
+            seconds = None if left is None else left.total_seconds()
             context.host(server).call(leases.extend, server.lease_dir, claim.id, seconds)
 
     def edit(transaction: Transaction) -> None:
@@ -128,11 +141,11 @@ def set_countdown(
             transaction.audit(claim, action, **details)
 
     overridden(state)
-    tell_host(longer.expires_at)
+    tell_host(duration or None)
     try:
         context.change(edit)
     except Held:  # A reservation came in between.
-        tell_host(claim.expires_at)
+        tell_host(claim.expires_at - context.now() if claim.expires_at else None)
         raise
     return longer
 
@@ -150,6 +163,8 @@ def release(context: Context, reference: str, force: bool = False, task_done: bo
     warnings = []
     try:
         if not context.dry_run:
+            if claim.state == "pending":
+                withdraw_intent(context, server, claim)
             terms = claim.id, slots_of(claim), reason, force, bool(claim.share_mib)
             context.host(server).call(leases.release, server.lease_dir, *terms)
             forget_lease(context, server, claim.id)

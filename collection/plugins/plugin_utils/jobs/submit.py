@@ -162,6 +162,8 @@ def _start_if_it_fits(context: Context, job: Run, is_new: bool) -> Run:
             reason, job = str(error), get_job(context, job.id)
             if job.launched and spec_of(job).interactive:
                 raise Unreachable(f"{error}. The link to {job.id} is gone, and it ends with its terminal") from error
+            if job.started_at:  # A dispatcher on another machine came first.
+                return job
             if job.launched:
                 kind = Unreachable if isinstance(error, Unreachable) else PoolError
                 raise kind(

@@ -16,7 +16,7 @@ from ..memory.store import Transaction
 from ..memory.tables import Tables
 from .observe import JobStatus, Lease, Ledger, Observation, observe
 
-# A host refuses a claim that takes longer than this to arrive, so an older intent can never come true.
+# A host refuses a claim that takes longer than this to arrive.
 TAKE_WITHIN = timedelta(minutes=5)
 _ABANDONED_AFTER = 2 * TAKE_WITHIN
 _CLOCK_TOLERANCE = timedelta(minutes=1)
@@ -40,7 +40,7 @@ def observe_and_reconcile(
         observation = observations.get(claim.server_id)
         if observation and observation.ledger:
             with suppress(PoolError):  # The claim stays as it is until the host answers again.
-                ledger = observation.ledger = _repair_lease(context, by_id[claim.server_id], claim, observation)
+                ledger = observation.ledger = _repair_lease(context, by_id[claim.server_id], claim, observation, now)
                 settled = _backdated(settle_claim(claim, ledger, now), claims, runs, observation)
                 settled_claims.append((claim, settled))
 
@@ -138,14 +138,28 @@ def lease_terms(claim: Claim, now: datetime) -> dict[str, Any]:
     seconds = None if claim.expires_at is None else (claim.expires_at - now).total_seconds()
     return {
         **claim.model_dump(include={"id", "agent", "task", "whole", "share_mib"}),
+        "intent": _intent_of(claim),
         "seconds": seconds,
         "for_run": bool(claim.run_id),
     }
 
 
-def _repair_lease(context: Context, server: Server, claim: Claim, seen: Observation) -> Ledger:
+def withdraw_intent(context: Context, server: Server, claim: Claim) -> Ledger:
+    """Before an unconfirmed claim is forgotten: if its request arrived afterwards, nobody would release the lease."""
+    return Ledger(**context.host(server).call(leases.withdraw, server.lease_dir, _intent_of(claim)))
+
+
+def _intent_of(claim: Claim) -> str:
+    """A reservation's claim has the same id at every try."""
+    return f"{claim.id}@{claim.created_at.timestamp()}"
+
+
+def _repair_lease(context: Context, server: Server, claim: Claim, seen: Observation, now: datetime) -> Ledger:
     """Finish a release that the host missed, or write back a lease that a wipe took."""
     ledger = certain(seen.ledger)
+    is_unanswered = not (claim.state == "active" or claim.gpus or ledger.find(claim.id) or claim.id in ledger.ended)
+    if is_unanswered and settle_claim(claim, ledger, now).state == "ended" and not context.dry_run:
+        ledger = withdraw_intent(context, server, claim)
     lease = ledger.find(claim.id)
     slots = slots_of(claim)
     host = context.host(server)
