@@ -14,7 +14,7 @@ ifneq ($(shell locale charmap 2>/dev/null),UTF-8)
 export LC_ALL := C.UTF-8
 endif
 
-.PHONY: help demo test lint sanity pytest test-newest test-engines molecule dist reference bench clean setup dev system-packages links
+.PHONY: help demo test lint sanity pytest test-newest test-engines molecule dist reference bench soak clean setup dev system-packages links
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -68,8 +68,11 @@ bench: system-packages dev ## Time status, placement, reports, jobs, downloads a
 	"$(BIN)/python" -m benchmarks.supervisor
 	scripts/run-engine-tests --exec python -m benchmarks.jobs
 
+soak: system-packages dev ## 16 agents make 10,000 operations while faults strike; needs root. To repeat a seed, SOAK='--seed 7'
+	"$(BIN)/python" -m tests.soak $(SOAK)
+
 clean: ## Remove .venv, builds and caches
-	rm -rf $(VENV) .venv-* .dev dist .ansible .hypothesis .*_cache
+	rm -rf $(VENV) .venv-* .dev .soak dist .ansible .hypothesis .*_cache
 	find . -name __pycache__ -prune -exec rm -rf {} +
 
 setup: links $(VENV)/runtime.stamp ## Make .venv with gpupool in it, editable

@@ -1,0 +1,1 @@
+"""Many agents at work while faults strike, and a checker of their history. docs/soak.md describes it."""
