@@ -12,7 +12,7 @@ from ..module_utils.errors import BadInput
 STANDING_GROUPS = ("online", "offline", "idle", "claimed", "expiring")
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,255}")
 
 
 def check_name(what: str, name: str) -> str:

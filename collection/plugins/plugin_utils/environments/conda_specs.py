@@ -53,8 +53,8 @@ def parse_conda_spec(written: str) -> CondaSpec:
     found = _SPEC.fullmatch(text) if len(text) <= _LONGEST else None
     if not found:
         raise BadInput(
-            f"{mask(written)[:200]!r} is not a conda package: write [CHANNEL::]NAME[=VERSION[=BUILD]], or a range such as "
-            "'ffmpeg>=6,<7'. A channel's URL belongs in the host's .condarc"
+            f"{mask(written)[:200]!r} is not a conda package: write [CHANNEL::]NAME[=VERSION[=BUILD]], or a range "
+            "such as 'ffmpeg>=6,<7'. A channel's URL belongs in the host's .condarc"
         )
     version = found["version"] or "*"
     if found["build"]:  # With a build, a single = is exact.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,6 +15,7 @@ from ..probe.observation import Gpu
 from ..quantities import parse_mib
 from .views import ServerStatus
 
+_LONGEST_WORD = 1024
 _LONGEST_EXPRESSION = 4096
 _MAKERS = ("nvidia", "amd", "apple")
 
@@ -45,6 +47,11 @@ class Filter:
         if where:
             evaluate(f"[?{where}]", [], where)
             _check_fields(where)
+        if min_cores is not None and not 0 <= min_cores < math.inf:
+            raise BadInput("the least number of cores is a number, 0 or more")
+        for word in filter(None, (gpu_model, *(tags or ()))):
+            if len(word) > _LONGEST_WORD:
+                raise BadInput(f"a tag or the name of a GPU model has up to {_LONGEST_WORD:,} characters")
         memory, ram, disk = map(parse_mib, (min_gpu_memory, min_ram, min_disk))
         return cls(gpu_model, memory, ram, min_cores, tuple(tags or ()), where, disk)
 

@@ -34,7 +34,7 @@ _Rules = list[tuple[str, "GitIgnoreSpec"]]
 
 def source_files(root: Path, exclude: Sequence[str] = ()) -> list[str]:
     """As in git, a deeper ignore file overrides a higher one; `exclude` overrides them all."""
-    if not root.is_dir():
+    if not os.path.isdir(root):
         raise BadInput(f"the source {root} is not a folder")
     overriding = [("", _spec(exclude, "exclude"))]
     pending: list[tuple[str, _Rules]] = [("", [("", _spec(_ALWAYS_IGNORED, "defaults"))])]
