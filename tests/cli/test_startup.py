@@ -5,7 +5,7 @@ import sys
 
 NEVER = (
     r"ansible|ansible_runner|apprise|yaml|ruamel|jinja2|jmespath|asyncio|ssl|xml|rich\.console|importlib\.metadata"
-    r"|logging|gpupool\.api|.*\.plugin_utils\.(jobs|backups|environments|alerts|history)"
+    r"|logging|socket|gpupool\.api|.*\.plugin_utils\.(jobs|backups|environments|alerts|history)"
 )
 COMMANDS = [
     (["claim", "one", "--task", "trial"], r"claims\.take", r".*\.search"),

@@ -6,7 +6,6 @@ import copy
 import getpass
 import os
 import shlex
-import socket
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
@@ -39,7 +38,7 @@ class Context:
     ) -> None:
         self._timeout = timeout
         self.memory = Memory(memory, lambda: self.timeout)
-        self.controller = service.controller() or f"{_account()}@{socket.gethostname()}"
+        self.controller = service.controller() or f"{_account()}@{os.uname().nodename}"
         named = agent or os.environ.get("GPUPOOL_AGENT") or service.name()
         self.agent = check_text("agent", named or self.controller, 200)
         self.dry_run = dry_run

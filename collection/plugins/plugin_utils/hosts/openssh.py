@@ -17,8 +17,7 @@ from ...module_utils.errors import PoolError, Unreachable
 from .. import service
 from ..memory.records import Login, Route, Server
 from ..proxies.detour import Detour
-from ..proxies.dial import NO_WAY
-from ..proxies.tunnel import CLOSED
+from ..proxies.ways import CLOSED, NO_WAY
 from .connect_string import destination, format_connect_string, login_arguments, route_arguments
 from .host import Carrier, Output
 from .local import LocalCarrier, run_process

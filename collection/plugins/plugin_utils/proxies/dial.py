@@ -12,10 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from .tunnel import PROBE_GREETING, Hop, NoWay, reach
-from .ways import DIRECT, recall, remember, retire_masters
-
-# ssh discards the stderr of a shared connection's ProxyCommand, but it quotes a banner that it cannot read.
-NO_WAY = "SSH-none: unreachable, directly and by proxy; see gpupool proxy check"
+from .ways import DIRECT, NO_WAY, recall, remember, retire_masters
 
 # Seconds for which a way that has neither worked nor failed keeps the next ones waiting.
 _DIRECT_LEAD = 3.0

@@ -12,12 +12,13 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
+from .ways import CLOSED
+
 # As `Proxy.for_dialling` gives it.
 Hop = dict[str, Any]
 
 # Some front ends, such as sslh, wait for the client to speak first.
 PROBE_GREETING = b"SSH-2.0-gpupool_check\r\n"
-CLOSED = "the connection was closed"
 
 _MOST_LINES = 100
 _LONGEST_LINE = 8192

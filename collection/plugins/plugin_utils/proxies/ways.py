@@ -10,6 +10,9 @@ from contextlib import suppress
 from typing import Any
 
 DIRECT = "direct"
+CLOSED = "the connection was closed"
+# ssh discards the stderr of a shared connection's ProxyCommand, but it quotes a banner that it cannot read.
+NO_WAY = "SSH-none: unreachable, directly and by proxy; see gpupool proxy check"
 
 
 def recall(path: str) -> dict[str, Any]:
