@@ -30,6 +30,14 @@ def host(lab, user):
     return started
 
 
+@pytest.fixture
+def outsider(user, host):
+    """Uses the same host and shares no memory."""
+    other = user.teammate("ben", own_memory=True)
+    other.enrol(host)
+    return other
+
+
 @pytest.fixture(autouse=True)
 def _own_cache_folder(tmp_path, monkeypatch):
     """What tests do in their own process stays out of the developer's cache."""

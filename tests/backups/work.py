@@ -3,11 +3,11 @@
 import hashlib
 import os
 import random
-import socket
 import subprocess
 from pathlib import Path
 
 from ansible_collections.gpupool.core.plugins.plugin_utils.workspaces.prepare import prepare_workspace
+from tests.lab.ports import free_port, listens
 from tests.user import eventually
 
 ODD_NAMES = ("empty", "-rf", "a b\n'$(x)'*", "模型：１／２", os.fsdecode(b"\xff"), "n" * 255, "#x;{{ y }}")
@@ -75,8 +75,7 @@ class Drive:
     def __init__(self, folder, protocol="webdav", launcher=(), options=()):
         self.folder = folder
         folder.mkdir(exist_ok=True)
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         serve = ["rclone", "serve", protocol, folder, f"--addr=127.0.0.1:{self.port}", "--dir-cache-time=0", *options]
         variables = {
             "HOME": str(folder.parent),
@@ -85,7 +84,7 @@ class Drive:
             "RCLONE_PASS": PASSWORD,
         }
         self.process = subprocess.Popen([*launcher, *serve], env=variables, stderr=subprocess.DEVNULL)
-        eventually(self._answers)
+        eventually(lambda: listens(self.port))
         self.obscured = subprocess.check_output(["rclone", "obscure", PASSWORD], text=True).strip()
         where = (
             f"url = http://127.0.0.1:{self.port}" if protocol == "webdav" else f"host = 127.0.0.1\nport = {self.port}"
@@ -100,7 +99,3 @@ class Drive:
     def stop(self):
         self.process.kill()
         self.process.wait()
-
-    def _answers(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0

@@ -7,11 +7,3 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.status.report import 
 def seen_by():
     """The first server's status, read in this process."""
     return lambda user, **settings: pool_status(user.context(**settings)).servers[0]
-
-
-@pytest.fixture
-def outsider(user, host):
-    """Uses the same host and shares no memory."""
-    other = user.teammate("ben", own_memory=True)
-    other.enrol(host)
-    return other

@@ -1,6 +1,5 @@
 """Package indexes on loopback addresses that can be slow or broken, and a real tinyproxy."""
 
-import socket
 import subprocess
 import threading
 import time
@@ -8,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.lab.ports import free_port, listens
 from tests.user import eventually
 
 PACKAGES = (".whl", ".tar.bz2", "repodata.json")
@@ -52,17 +52,12 @@ class Index(ThreadingHTTPServer):
 
 @contextmanager
 def tinyproxy(folder):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     (folder / "tinyproxy.conf").write_text(f"Port {port}\nListen 127.0.0.1\nBasicAuth ada proxy-secret\n")
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
 
     with subprocess.Popen(["tinyproxy", "-d", "-c", folder / "tinyproxy.conf"], stdout=subprocess.DEVNULL) as process:
         try:
-            eventually(listens)
+            eventually(lambda: listens(port))
             yield f"http://ada:proxy-secret@127.0.0.1:{port}"
         finally:
             process.kill()

@@ -1,11 +1,11 @@
 import os
 import shutil
-import socket
 import subprocess
 
 import pytest
 
 from tests.fetch.web import Web
+from tests.lab.ports import free_port, listens
 from tests.user import eventually
 
 
@@ -40,19 +40,14 @@ def proxy(tmp_path):
 
     def start(scheme):
         program = shutil.which({"http": "tinyproxy", "socks5": "microsocks"}[scheme]) or pytest.skip("no proxy program")
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         settings = tmp_path / "tinyproxy.conf"
         settings.write_text(f"Port {port}\nListen 127.0.0.1\nBasicAuth ada proxysecret\n")
         socks = ["-i", "127.0.0.1", "-p", str(port), "-u", "ada", "-P", "proxysecret"]
         flags = ["-d", "-c", settings] if scheme == "http" else socks
         started.append(subprocess.Popen([program, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
-        def listens():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
-
-        eventually(listens, pause=0.02)
+        eventually(lambda: listens(port), pause=0.02)
         return f"{scheme}://ada:proxysecret@127.0.0.1:{port}"
 
     yield start

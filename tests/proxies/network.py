@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 
+from tests.lab.ports import free_port, listens
 from tests.user import eventually
 
 DIRECT = "127.0.0.1"
@@ -66,8 +67,7 @@ class LabProxy:
     """microsocks or tinyproxy, which connects from the address `source`, behind a relay that records its clients."""
 
     def __init__(self, folder, kind, source, login=None):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         if kind == "socks5":
             argv = ["microsocks", "-i", "127.0.0.1", "-p", str(port), "-b", source]
             argv += ["-u", login[0], "-P", login[1]] if login else []
@@ -77,7 +77,7 @@ class LabProxy:
             config.write_text("\n".join([*settings, f"BasicAuth {' '.join(login)}" if login else "", ""]))
             argv = ["tinyproxy", "-d", "-c", config]
         self._process = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        eventually(lambda: _listens(port), 30, 0.02)
+        eventually(lambda: listens(port), 30, 0.02)
         self.kind, self.source, self.front = kind, source, Relay(port)
         self.url = f"{kind}://{f'{login[0]}@' if login else ''}127.0.0.1:{self.front.port}"
 
@@ -89,8 +89,3 @@ class LabProxy:
         self.front.close()
         self._process.kill()
         self._process.wait()
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -35,13 +35,6 @@ def seen_by(user):
     return pool_status(user.context()).servers[0]
 
 
-@pytest.fixture
-def outsider(user, host):
-    other = user.teammate("ben", own_memory=True)
-    other.enrol(host)
-    return other
-
-
 def test_detach_then_pick_up_across_a_dropped_connection(user, host, waiting_job):
     detached = user.json("run", "--name", "n", "--request-id", "a", "--detach", "--", *waiting_job)
     assert (detached["state"], detached["exit_code"], detached["backup"]) == ("running", None, None)
