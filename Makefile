@@ -14,7 +14,7 @@ ifneq ($(shell locale charmap 2>/dev/null),UTF-8)
 export LC_ALL := C.UTF-8
 endif
 
-.PHONY: help demo test lint sanity pytest test-newest test-engines molecule dist reference bench soak clean setup dev system-packages links
+.PHONY: help demo test lint sanity pytest test-newest test-engines molecule dist reference bench soak fuzz clean setup dev system-packages links
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -70,6 +70,9 @@ bench: system-packages dev ## Time status, placement, reports, jobs, downloads a
 
 soak: system-packages dev ## 16 agents make 10,000 operations while faults strike; needs root. To repeat a seed, SOAK='--seed 7'
 	"$(BIN)/python" -m tests.soak $(SOAK)
+
+fuzz: dev ## The parsers on 2,000 new cases each, in place of the 60 that the tests repeat
+	"$(BIN)/pytest" -n $(WORKERS) tests/fuzz --hypothesis-profile long
 
 clean: ## Remove .venv, builds and caches
 	rm -rf $(VENV) .venv-* .dev .soak dist .ansible .hypothesis .*_cache
