@@ -68,6 +68,8 @@ def static_inventory(user, hosts, python):
     own = {host.name: {"ansible_port": host.port, "data_root": str(host.home)} for host in hosts}
     path = user.home / "static.json"
     path.write_text(json.dumps({"all": {"vars": shared, "hosts": own}}))
+    # Opens the connections and learns the host keys, which Mitogen would not accept.
+    user.execute("ansible", "all", "-i", path, "-m", "raw", "-a", "true")
     return path
 
 
@@ -111,9 +113,10 @@ def rows(rounds):
         user = User(folder / "user")
         user.env.pop("PYTHONDONTWRITEBYTECODE", None)
         plays = contenders(lab, user, HOSTS)
-        # The run that converges also opens the connections, so no round is spent on warming up.
-        for each in plays[:2]:
-            each.run()
+        # These converge the hosts; the slower builtin play finds what Mitogen has made.
+        pool, _, with_mitogen = plays
+        pool.run()
+        with_mitogen.run()
         timed = [[each.seconds() for each in plays] for _ in range(rounds)]
     ours, builtin, mitogen = map(list, zip(*timed, strict=True))
     work = f"Converged set-up, {HOSTS} hosts ({rounds} rounds)"
