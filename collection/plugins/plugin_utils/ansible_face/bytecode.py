@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+
 _PLUGINS = __name__.partition(".plugin_utils.")[0]
 _CORE = (f"{_PLUGINS}.plugin_utils.", f"{_PLUGINS}.module_utils.")
 
@@ -23,4 +25,5 @@ class _CoreFinder:
 
 
 def keep_bytecode() -> None:
-    sys.meta_path.insert(0, _CoreFinder)
+    if (ansibles := AnsibleCollectionConfig.collection_finder) in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(ansibles), _CoreFinder)
