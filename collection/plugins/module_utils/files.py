@@ -13,6 +13,7 @@ from typing import Any, Sequence
 from .errors import PoolError
 
 STAGING_SUFFIX = ".gpupool-part"
+_NO_NAMES = frozenset(("", ".", ".."))
 
 
 def describe(root: str, paths: list[str]) -> dict[str, dict[str, Any]]:
@@ -32,11 +33,28 @@ def describe(root: str, paths: list[str]) -> dict[str, dict[str, Any]]:
 
 def inside(root: str, path: str) -> str:
     """The path under `root`, refusing one that would leave it by `..` or through a link."""
-    parts = path.split("/")
-    parents = (os.path.join(root, *parts[:depth]) for depth in range(1, len(parts)))
-    if {"", ".", ".."}.intersection(parts) or any(map(os.path.islink, parents)):
-        raise PoolError(f"{path!r} would be written outside {root}")
-    return os.path.join(root, path)
+    return Confined(root).path(path)
+
+
+class Confined:
+    """`inside` for many paths, with one look at each folder. After placing a link, take a new one."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._start = os.path.join(root, "")
+        self._looked_at = {""}
+
+    def path(self, path: str) -> str:
+        folder, __, name = path.rpartition("/")
+        if name in _NO_NAMES or path.startswith("/") or (folder not in self._looked_at and self._leaves(folder)):
+            raise PoolError(f"{path!r} would be written outside {self._root}")
+        self._looked_at.add(folder)
+        return self._start + path
+
+    def _leaves(self, folder: str) -> bool:
+        parts = folder.split("/")
+        parents = (os.path.join(self._root, *parts[: depth + 1]) for depth in range(len(parts)))
+        return not _NO_NAMES.isdisjoint(parts) or any(map(os.path.islink, parents))
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -53,10 +71,14 @@ def is_followed(link: str, trail: Sequence[str]) -> bool:
 def digests(path: str, algorithms: tuple[str, ...] = ("sha256",), size: int = sys.maxsize) -> list[str]:
     """Of the file's first `size` bytes."""
     hashes = list(map(hashlib.new, algorithms))
-    with open(path, "rb") as file:
-        for block in iter(lambda: file.read(min(1 << 20, size - file.tell())), b""):
+    descriptor = os.open(path, os.O_RDONLY)  # A file object costs as much as hashing a small file.
+    try:
+        while size > 0 and (block := os.read(descriptor, min(1 << 20, size))):
+            size -= len(block)
             for each in hashes:
                 each.update(block)
+    finally:
+        os.close(descriptor)
     return [each.hexdigest() for each in hashes]
 
 

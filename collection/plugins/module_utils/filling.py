@@ -13,10 +13,11 @@ import os
 import shutil
 import stat
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, Iterator
 
 from .errors import PoolError
-from .files import STAGING_SUFFIX, digests, inside
+from .files import STAGING_SUFFIX, Confined, digests
 
 
 def begin(folder: str, prefix: str, listing: dict[str, Any], twins: dict[str, Any] | None) -> dict[str, int]:
@@ -26,20 +27,24 @@ def begin(folder: str, prefix: str, listing: dict[str, Any], twins: dict[str, An
     """
     os.makedirs(folder, exist_ok=True)
     offsets = {}
+    # A folder that was not there has neither files nor parts of them.
+    was_there = lru_cache(None)(os.path.isdir)
     with locked(folder):
+        confined = Confined(folder)
         for name in listing.get("folders", ()):
-            os.makedirs(inside(folder, prefix + name), exist_ok=True)
+            os.makedirs(confined.path(prefix + name), exist_ok=True)
         for name, entry in listing["files"].items():
-            path = inside(folder, prefix + name)
-            part = part_of(path, entry)
+            path = confined.path(prefix + name)
             twin, time = (twins or {}).get(name, (None, None))
-            twin = twin and inside(folder, twin)
-            if matches(path, entry):
-                _set_executable(path, entry)
+            twin = twin and confined.path(twin)
+            may_be_there = was_there(path.rpartition("/")[0] or "/")
+            if may_be_there and (found := _matching(path, entry)):
+                _set_executable(path, entry, found)
             elif "link" in entry or (twin and matches(twin, entry, time)):
-                _link(path, part, entry, twin)
+                _link(path, part_of(path, entry), entry, twin)
+                confined = Confined(folder) if "link" in entry else confined
             else:
-                offsets[name] = min(os.lstat(part).st_size, entry["size"]) if os.path.isfile(part) else 0
+                offsets[name] = _resumed_at(path, entry) if may_be_there else 0
     needed = sum(listing["files"][name]["size"] - offset for name, offset in offsets.items())
     free = shutil.disk_usage(folder).free
     if needed > free:
@@ -52,8 +57,9 @@ def write(folder: str, prefix: str, pieces: list[dict[str, Any]], payload: bytes
     data = memoryview(base64.b64decode(payload) if isinstance(payload, str) else payload)
     wrong = []
     with locked(folder):
+        confined = Confined(folder)
         for piece in pieces:
-            path = inside(folder, prefix + piece["name"])
+            path = confined.path(prefix + piece["name"])
             content, data = data[: piece["length"]], data[piece["length"] :]
             if not _add(path, piece, content):
                 wrong.append(piece["name"])
@@ -62,32 +68,23 @@ def write(folder: str, prefix: str, pieces: list[dict[str, Any]], payload: bytes
 
 def compare(folder: str, files: dict[str, Any]) -> dict[str, list[str]]:
     """The files that the folder lacks, and those of which it has another version."""
-    differing = [name for name, entry in files.items() if not matches(inside(folder, name), entry)]
+    confined = Confined(folder)
+    differing = [name for name, entry in files.items() if not matches(confined.path(name), entry)]
     in_the_way = [name for name in differing if os.path.lexists(os.path.join(folder, name))]
     return {"lacking": differing, "in_the_way": in_the_way}
 
 
 def matches(path: str, entry: dict[str, Any], trusted_time: float | None = None) -> bool:
     """A file that still has the time at which it was verified is not read again."""
-    try:
-        found = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    if "link" in entry:
-        return stat.S_ISLNK(found.st_mode) and os.readlink(path) == entry["link"]
-    if not stat.S_ISREG(found.st_mode) or found.st_size != entry["size"]:
-        return False
-    if trusted_time is not None and abs(found.st_mtime - trusted_time) < 1e-3:
-        return True
-    return bool(digests(path)[0] == entry["sha256"])
+    return _matching(path, entry, trusted_time) is not None
 
 
 def part_of(path: str, entry: dict[str, Any]) -> str:
     """Named after the content too, so that only the same version is resumed."""
-    folder, name = os.path.split(path)
+    folder, slash, name = path.rpartition("/")
     # A hash, since the name itself may already be as long as the file system allows.
     digest = hashlib.sha256(os.fsencode(name + entry.get("sha256", ""))).hexdigest()
-    return os.path.join(folder, f".{digest[:16]}{STAGING_SUFFIX}")
+    return f"{folder}{slash}.{digest[:16]}{STAGING_SUFFIX}"
 
 
 @contextmanager
@@ -101,9 +98,26 @@ def locked(folder: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _set_executable(path: str, entry: dict[str, Any]) -> None:
+def _matching(path: str, entry: dict[str, Any], trusted_time: float | None = None) -> os.stat_result | None:
+    try:
+        found = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if "link" in entry:
+        return found if stat.S_ISLNK(found.st_mode) and os.readlink(path) == entry["link"] else None
+    if not stat.S_ISREG(found.st_mode) or found.st_size != entry["size"]:
+        return None
+    is_untouched = trusted_time is not None and abs(found.st_mtime - trusted_time) < 1e-3
+    return found if is_untouched or digests(path, size=found.st_size)[0] == entry["sha256"] else None
+
+
+def _resumed_at(path: str, entry: dict[str, Any]) -> int:
+    part = part_of(path, entry)
+    return min(os.lstat(part).st_size, int(entry["size"])) if os.path.isfile(part) else 0
+
+
+def _set_executable(path: str, entry: dict[str, Any], found: os.stat_result) -> None:
     """Not of a file that another copy shares."""
-    found = os.lstat(path)
     if "link" not in entry and found.st_nlink == 1 and bool(found.st_mode & stat.S_IXUSR) != entry["executable"]:
         mode = found.st_mode & 0o666
         with suppress(OSError):  # Mounted drives have no modes.
@@ -124,17 +138,29 @@ def _link(path: str, part: str, entry: dict[str, Any], twin: str | None) -> None
     os.replace(part, path)
 
 
+def _write_at(path: str, mode: int, offset: int, content: memoryview) -> None:
+    flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
+    try:
+        descriptor = os.open(path, flags, mode)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        descriptor = os.open(path, flags, mode)
+    try:
+        while content:
+            written = os.pwrite(descriptor, content, offset)
+            content, offset = content[written:], offset + written
+    finally:
+        os.close(descriptor)
+
+
 def _add(path: str, piece: dict[str, Any], content: memoryview) -> bool:
     part = part_of(path, piece)
     is_last = piece["offset"] + piece["length"] == piece["size"]
     if piece["offset"] and not os.path.lexists(part):  # A repeat, or another transfer has finished the file.
         return not is_last or matches(path, piece)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
     time, mode = piece["stat"] or (None, 0o777 if piece["executable"] else 0o666)
     try:
-        with open(os.open(part, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, mode & 0o777 | 0o600), "wb") as file:
-            file.seek(piece["offset"])
-            file.write(content)
+        _write_at(part, mode & 0o777 | 0o600, piece["offset"], content)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):  # Others need that disk too.
             with suppress(OSError):

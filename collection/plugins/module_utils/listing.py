@@ -34,15 +34,16 @@ def list_item(item: dict[str, Any], cache_folder: str | None, with_md5: bool, re
     listing: Listing = {"root": tree.root, "files": {}, "stats": {}, "md5": {}, "missing": list(tree.unreadable)}
     hashed = {}
     done, total = 0, sum(found.st_size for found in tree.files.values())
+    step, start = f"hashing {item['name']}", os.path.join(tree.root, "")
     for path, found in tree.files.items():
-        full = os.path.join(tree.root, path)
+        full = start + path
         try:
             if stat.S_ISLNK(found.st_mode):
                 listing["files"][path] = {"link": os.readlink(full)}
                 continue
             version, *sums = known.get(path) or [None]
             if version != _version(found) or (with_md5 and len(sums) < 2):
-                report(f"hashing {item['name']}", done, total)
+                report(step, done, total)
                 sums = digests(full, ("sha256", "md5") if with_md5 else ("sha256",), found.st_size)
         except FileNotFoundError:
             continue
@@ -57,8 +58,9 @@ def list_item(item: dict[str, Any], cache_folder: str | None, with_md5: bool, re
             listing["md5"][path] = sums[1]
 
     newest = max((tree.files[path].st_mtime for path in hashed), default=0)
-    time.sleep(max(0, min(newest, looked_at) + _QUIET_SECONDS - time.time()))
-    unfinished = [path for path in hashed if _is_changing(tree, path, writing)]
+    # The clock may have stepped back meanwhile.
+    time.sleep(min(_QUIET_SECONDS, max(0, min(newest, looked_at) + _QUIET_SECONDS - time.time())))
+    unfinished = [path for path in hashed if _is_changing(start + path, tree.files[path], writing)]
     for path in unfinished:
         del hashed[path]
     if cache_path and hashed != known:
@@ -79,7 +81,7 @@ def only(listing: Listing, paths: Iterable[str]) -> Listing:
 
 def all_but(listing: Listing, paths: Iterable[str]) -> Listing:
     unwanted = set(paths)
-    return only(listing, (path for path in listing["files"] if path not in unwanted))
+    return only(listing, (path for path in listing["files"] if path not in unwanted)) if unwanted else listing
 
 
 def size_of(files: dict[str, Any]) -> int:
@@ -99,10 +101,9 @@ def _version(found: os.stat_result) -> list[int]:
     return [found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino]
 
 
-def _is_changing(tree: Tree, path: str, writing: set[tuple[int, int]]) -> bool:
-    before = tree.files[path]
+def _is_changing(path: str, before: os.stat_result, writing: set[tuple[int, int]]) -> bool:
     try:
-        now = os.stat(os.path.join(tree.root, path))
+        now = os.stat(path)
     except OSError:
         return True
     return (before.st_dev, before.st_ino) in writing or _version(now)[:2] != _version(before)[:2]

@@ -21,6 +21,8 @@ UNFINISHED = ".unfinished"
 _ESCAPE = ".saved"
 _LONGEST_NAME = 255
 _NAMED_IN_INDEX = 10
+# json indents several times more slowly than it writes one line.
+_MOST_FILES_INDENTED = 1000
 
 
 def parse(text: bytes, where: str) -> Manifest:
@@ -38,7 +40,8 @@ def parse(text: bytes, where: str) -> Manifest:
 
 def encode(manifest: Manifest) -> bytes:
     keys = ("backup", "files", "stats", "md5", "folders", "unfinished", "missing", "left_out")
-    return json.dumps({"format": FORMAT, **{key: manifest[key] for key in keys}}, indent=1).encode()
+    indent = 1 if len(manifest["files"]) <= _MOST_FILES_INDENTED else None
+    return json.dumps({"format": FORMAT, **{key: manifest[key] for key in keys}}, indent=indent).encode()
 
 
 def time_of(manifest: Manifest) -> float:
@@ -69,7 +72,9 @@ def as_stored(listing: Listing, is_dataset: bool) -> Listing:
         name = path + UNFINISHED if path in torn else path
         if len(name.rpartition("/")[2].encode(errors="replace")) > _LONGEST_NAME:
             return None
-        return name if is_dataset else re.sub(r"^manifest\.json[^/]*", r"\g<0>" + _ESCAPE, name)
+        if is_dataset or not name.startswith(NAME):
+            return name
+        return re.sub(r"^manifest\.json[^/]*", r"\g<0>" + _ESCAPE, name)
 
     return renamed(listing, name_of)
 

@@ -17,6 +17,8 @@ class Source(NamedTuple):
     read: Read
     is_here: bool = False
     shortcut: Callable[[str, list[str], str], None] | None = None
+    # As for `pump`.
+    is_quick: bool = False
 
 
 class Shelf(Protocol):

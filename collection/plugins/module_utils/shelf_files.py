@@ -9,8 +9,9 @@ from typing import Any
 
 from . import manifests
 from .errors import PoolError
-from .files import inside, replace_file
+from .files import Confined, inside, replace_file
 from .filling import locked, matches, part_of
+from .flushing import flush_files, flush_names
 from .manifests import Manifest
 
 
@@ -44,12 +45,13 @@ def start(folder: str, item: str, manifest: Manifest) -> None:
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     prefix = manifests.content_prefix(manifest["backup"])
-    wanted = {prefix + name for name in manifest["files"]}
-    wanted.update(part_of(prefix + name, entry) for name, entry in manifest["files"].items())
     announcement = inside(folder, f"{staging_name(item)}/{manifests.PENDING}")
     with locked(folder):
         # What a copy that was cut off left may be in the way: a file's name can be a folder's by now.
-        _keep_only(os.path.dirname(announcement), {manifests.PENDING, *wanted}, empty_folders=False)
+        if os.path.isdir(staging := os.path.dirname(announcement)):
+            wanted = {manifests.PENDING, *(prefix + name for name in manifest["files"])}
+            wanted.update(part_of(prefix + name, entry) for name, entry in manifest["files"].items())
+            _keep_only(staging, wanted, empty_folders=False)
         replace_file(announcement, manifests.encode(manifest))
 
 
@@ -63,13 +65,13 @@ def finish(folder: str, item: str, manifest: Manifest) -> dict[str, Any]:
         staging = pending["backup"]["location"]
         prefix = manifests.content_prefix(backup)
         wanted = {manifests.PENDING, *(prefix + name for name in manifest["files"])}
-        for path in _keep_only(staging, wanted, empty_folders=True):
-            with open(path, "rb") as file:
-                os.fsync(file.fileno())
+        flush_files(staging, _keep_only(staging, wanted, empty_folders=True))
         is_first = not (backup.get("series") or os.path.lexists(inside(folder, item)))
         backup = {**backup, "location": inside(folder, item if is_first else f"{item}_{backup['id']}")}
         replace_file(os.path.join(staging, manifests.NAME), manifests.encode({**manifest, "backup": backup}))
+        flush_names(staging)
         os.rename(staging, backup["location"])
+        flush_names(folder)
         os.unlink(os.path.join(backup["location"], manifests.PENDING))
     return backup
 
@@ -78,7 +80,8 @@ def damaged(folder: str, manifest: Manifest, thorough: bool) -> list[str]:
     prefix = f"{manifest['name']}/{manifests.content_prefix(manifest['backup'])}"
     times = {} if thorough else {name: stat[0] for name, stat in manifest["stats"].items()}
     files = ((name, entry) for name, entry in manifest["files"].items() if "link" not in entry)
-    return [name for name, entry in files if not matches(inside(folder, prefix + name), entry, times.get(name))]
+    confined = Confined(folder)
+    return [name for name, entry in files if not matches(confined.path(prefix + name), entry, times.get(name))]
 
 
 def free_bytes(folder: str) -> int:
@@ -94,14 +97,18 @@ def remove(folder: str, name: str) -> None:
 
 def _keep_only(staging: str, wanted: set[str], empty_folders: bool) -> list[str]:
     """Returns the plain files that stay."""
-    kept = []
-    for folder, subfolders, names in os.walk(staging, topdown=False):
-        for path in (os.path.join(folder, name) for name in names + subfolders):
-            if os.path.isdir(path) and not os.path.islink(path):
-                if not (empty_folders or os.listdir(path)):
-                    os.rmdir(path)
-            elif path[len(staging) + 1 :] not in wanted:
-                os.unlink(path)
-            elif not os.path.islink(path):
-                kept.append(path)
+    kept, folders = [], [staging]
+    for folder in folders:
+        with os.scandir(folder) as found:
+            entries = list(found)
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+            elif entry.path[len(staging) + 1 :] not in wanted:
+                os.unlink(entry.path)
+            elif not entry.is_symlink():
+                kept.append(entry.path)
+    for folder in reversed(folders[1:]):
+        if not (empty_folders or os.listdir(folder)):
+            os.rmdir(folder)
     return kept

@@ -43,7 +43,8 @@ class FolderShelf:
         }
         listing = manifest if self._holds_links else without_links(manifest)
         prefix = f"{manifest['name']}/{inner}"
-        return pump(listing, source.read, self._call, self._folder, prefix, report, shared, source.shortcut)
+        ways = source.shortcut, source.is_quick
+        return pump(listing, source.read, self._call, self._folder, prefix, report, shared, *ways)
 
     def finish(self, item: str, manifest: Manifest) -> dict[str, Any]:
         return dict(self._call(shelf_files.finish, self._folder, item, manifest))

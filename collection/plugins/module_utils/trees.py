@@ -63,10 +63,11 @@ class Tree:
             self.empty_folders.append(folder)
         if self._is_rest(folder) and folder not in ("", "src") and {"pyvenv.cfg", "conda-meta"}.intersection(names):
             return  # An environment works only where it was made.
+        start, real_start = os.path.join(folder, ""), os.path.join(ancestors[-1], "")
         for name in names:
-            path = os.path.join(folder, name)
+            path = start + name
             try:
-                real, found = self._look(path, os.path.join(ancestors[-1], name), ancestors)
+                real, found = self._look(path, real_start + name, ancestors)
             except FileNotFoundError:
                 continue
             except OSError:
@@ -88,7 +89,7 @@ class Tree:
         return place, found
 
     def _is_passed_over(self, path: str, real: str, found: os.stat_result) -> bool:
-        folder, name = os.path.split(path)
+        folder, __, name = path.rpartition("/")
         if name.endswith(STAGING_SUFFIX):
             return True
         if not self._is_rest(path):

@@ -17,6 +17,7 @@ from ..hosts.host import Host
 from ..hosts.openssh import OpenSsh
 from ..hosts.progress import progress_from
 from ..memory.records import Server
+from .raw import read_raw
 from .rsync import download_with_rsync
 
 
@@ -53,7 +54,10 @@ def source_at(context: Context, server: Server | None, item: dict[str, Any], to_
 
     ssh = context.host(server, own_connection=True).carrier
     shortcut = partial(download_with_rsync, ssh) if to_controller and isinstance(ssh, OpenSsh) else None
-    return Source(look, reader_at(context, server), shortcut=shortcut)
+    host, read = context.host(server), reader_at(context, server)
+    if isinstance(host.carrier, OpenSsh):  # A face's carrier may read what this login cannot.
+        return Source(look, partial(read_raw, host.carrier, host.python, read), shortcut=shortcut, is_quick=True)
+    return Source(look, read, shortcut=shortcut)
 
 
 def _call_here(function: Callable[..., Any], *arguments: Any) -> Any:
