@@ -89,6 +89,17 @@ def status(workspace: str, job_id: str) -> dict[str, Any] | None:
     return {**state, "state": "lost", "reason": _why_lost(folder, began_in)}
 
 
+def streams_of_ended_jobs(workspace: str) -> set[str]:
+    """As paths inside the workspace. An engine's job is left out, since it may have run on another node."""
+    streams: set[str] = set()
+    with suppress(OSError):
+        for job_id in os.listdir(folder_of(workspace, "")):
+            folder = folder_of(workspace, job_id)
+            if read_hint(folder, STATE).get("state") in ENDED and not os.path.exists(os.path.join(folder, HANDLE)):
+                streams.update(log_of("", job_id, stream) for stream in STREAMS)
+    return streams
+
+
 def is_in_charge(folder: str) -> bool:
     with suppress(FileNotFoundError), open(os.path.join(folder, IN_CHARGE), "rb") as file:
         return not try_lock(file.fileno(), shared=True)

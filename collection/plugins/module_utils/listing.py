@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any, Callable, Dict, Iterable
 
 from .files import digests, replace_file
+from .job_state import streams_of_ended_jobs
 from .trees import Tree
 
 Listing = Dict[str, Any]
@@ -57,7 +58,9 @@ def list_item(item: dict[str, Any], cache_folder: str | None, with_md5: bool, re
         if with_md5:
             listing["md5"][path] = sums[1]
 
-    newest = max((tree.files[path].st_mtime for path in hashed), default=0)
+    # Whatever still writes to these inherited them from the job, and /proc has shown them open.
+    never_reopened = streams_of_ended_jobs(tree.root) if os.path.isdir("/proc/self/fd") else set()
+    newest = max((tree.files[path].st_mtime for path in hashed if path not in never_reopened), default=0)
     # The clock may have stepped back meanwhile.
     time.sleep(min(_QUIET_SECONDS, max(0, min(newest, looked_at) + _QUIET_SECONDS - time.time())))
     unfinished = [path for path in hashed if _is_changing(start + path, tree.files[path], writing)]
