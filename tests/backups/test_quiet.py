@@ -43,3 +43,12 @@ def test_a_stream_that_an_ended_jobs_child_keeps_open_is_unfinished(tmp_path):
     item = workspace_with_job(tmp_path, "succeeded")
     with (tmp_path / LOG).open("a"):
         assert listing.list_item(item, None, False, lambda *_: None)["unfinished"] == [LOG]
+
+
+def test_a_clock_that_steps_back_does_not_lengthen_the_wait(tmp_path, monkeypatch):
+    item = workspace_with_job(tmp_path, "running")
+    pauses, clock = [], [time.time()]
+    monkeypatch.setattr(time, "time", lambda: clock[0])
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    listing.list_item(item, None, False, lambda *_: clock.insert(0, clock[0] - 3600))
+    assert pauses == [1]

@@ -97,6 +97,9 @@ def replace_file(path: str, content: bytes, keep_access: bool = False) -> None:
             file.flush()
             os.fsync(descriptor)
         os.replace(staged, path)
+    except OSError as error:
+        error.filename = error.filename or path  # A failed write does not say which disk is full.
+        raise
     finally:
         with suppress(FileNotFoundError):
             os.unlink(staged)

@@ -165,6 +165,7 @@ def _add(path: str, piece: dict[str, Any], content: memoryview) -> bool:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):  # Others need that disk too.
             with suppress(OSError):
                 os.unlink(part)
+        error.filename = error.filename or path
         raise
     if not is_last:
         return True
