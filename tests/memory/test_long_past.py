@@ -30,7 +30,7 @@ def test_a_log_reads_the_same_from_its_end(monkeypatch, block):
         ended = "".join(line + chance.choice(["\n", "\r\n", "\n\n", "\n \n"]) for line in lines)
         log = (chance.choice(["", "\n"]) + ended + chance.choice(["", '{"format": 1, "text": "aab'])).encode()
         for wanted in ("", "aab", "显显", "}", "absent"):
-            forwards = memory_folder.parse_log(io.BytesIO(log), "log", wanted)
+            forwards = memory_folder.parse_log((line for line in io.BytesIO(log) if wanted.encode() in line), "log")
             assert list(backwards.newest_first(io.BytesIO(log), "log", wanted)) == forwards[::-1]
 
 

@@ -174,14 +174,14 @@ def replace_files(folder: str, files: dict[str, bytes], lines: dict[str, list[st
         ) from error
 
 
-def read_log(folder: str, log: str, containing: str = "") -> list[dict[str, Any]]:
-    """A log's entries, oldest first; `containing` skips lines before they are parsed."""
+def read_log(folder: str, log: str) -> list[dict[str, Any]]:
+    """A log's entries, oldest first."""
     if not exists(folder):
         return []
     settle_logs(folder)
     path = os.path.join(folder, log)
     with suppress(FileNotFoundError), open(path, "rb") as file:
-        return parse_log(file, path, containing)
+        return parse_log(file, path)
     return []
 
 
@@ -191,11 +191,11 @@ def settle_logs(folder: str) -> None:
             pass
 
 
-def parse_log(lines: Iterable[bytes], path: str, containing: str = "") -> list[dict[str, Any]]:
-    entries, wanted = [], containing.encode()
+def parse_log(lines: Iterable[bytes], path: str) -> list[dict[str, Any]]:
+    entries = []
     for number, line in enumerate(lines, 1):
         # A line without its end is still being written.
-        if wanted in line and line.endswith(b"\n") and line.strip():
+        if line.endswith(b"\n") and line.strip():
             entry = entry_of(line, path)
             if entry is None:
                 raise damaged_line(path, number)

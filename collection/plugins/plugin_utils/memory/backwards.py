@@ -13,7 +13,7 @@ BLOCK_BYTES = 1 << 18
 
 
 def newest_first(log: BinaryIO, path: str, containing: str) -> Iterator[dict[str, Any]]:
-    """The entries of `parse_log`, in reverse."""
+    """The entries of `parse_log` in reverse, of which only those lines are parsed that contain the text."""
     wanted = containing.encode()
     for offset, block in _blocks(log):
         # A line without its end is still being written.

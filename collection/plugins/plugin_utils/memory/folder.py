@@ -37,7 +37,7 @@ class Folder(Protocol):
     def load(self, document: str) -> tuple[dict[str, Any], bool]:
         """The content, and whether it is from a copy that could not be checked."""
 
-    def log(self, name: str, containing: str) -> list[dict[str, Any]]: ...
+    def log(self, name: str) -> list[dict[str, Any]]: ...
 
     def latest(self, name: str, containing: str) -> Iterator[dict[str, Any]]: ...
 
@@ -78,14 +78,14 @@ class LocalFolder:
 
     def load(self, document: str) -> tuple[dict[str, Any], bool]:
         with memory_folder.explained(self._path):
-            version = memory_folder.version(self._path, document) if document == "state" else memory_folder.ABSENT
+            version = memory_folder.version(self._path, document)
             if version == memory_folder.ABSENT:
                 return memory_folder.read(self._path, document) or {}, False
-            return copy_of(_read_state(self._path, version)), False
+            return copy_of(_READERS[document](self._path, document, version)), False
 
-    def log(self, name: str, containing: str) -> list[dict[str, Any]]:
+    def log(self, name: str) -> list[dict[str, Any]]:
         with memory_folder.explained(self._path):
-            return memory_folder.read_log(self._path, name, containing)
+            return memory_folder.read_log(self._path, name)
 
     def latest(self, name: str, containing: str) -> Iterator[dict[str, Any]]:
         path = os.path.join(self._path, name)
@@ -141,7 +141,9 @@ class LocalFolder:
             return operation(self._path, *args)
 
 
-@lru_cache(1)
-def _read_state(folder: str, version: str) -> dict[str, Any]:
-    """One operation reads the state many times, and a long queue makes it big."""
-    return memory_folder.read(folder, "state") or {}
+def _read(folder: str, document: str, version: str) -> dict[str, Any]:
+    return memory_folder.read(folder, document) or {}
+
+
+# One operation reads a document many times, and a long queue or many pitfalls make it big.
+_READERS = {document: lru_cache(1)(_read) for document in memory_folder.DOCUMENTS}

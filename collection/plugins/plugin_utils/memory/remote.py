@@ -59,9 +59,9 @@ class RemoteFolder:
         with self._lock:
             return self._parse(document, self._read(f"{document}.json")), self._failure is not None
 
-    def log(self, name: str, containing: str) -> list[dict[str, Any]]:
+    def log(self, name: str) -> list[dict[str, Any]]:
         copy = self._read(name)
-        return memory_folder.parse_log(io.BytesIO(copy.data), f"{self.link.name}/{name}", containing) if copy else []
+        return memory_folder.parse_log(io.BytesIO(copy.data), f"{self.link.name}/{name}") if copy else []
 
     def latest(self, name: str, containing: str) -> Iterator[dict[str, Any]]:
         copy = self._read(name)

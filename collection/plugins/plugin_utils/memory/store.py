@@ -177,7 +177,8 @@ class Memory:
         return self.storage.latest(name, containing)
 
     def log(self, name: str, containing: str = "") -> list[dict[str, Any]]:
-        return self.storage.log(name, containing)
+        # Searching whole blocks is several times quicker than looking at each line.
+        return list(self.latest(name, containing))[::-1] if containing else self.storage.log(name)
 
     def read_cache(self, name: str) -> Any:
         with suppress(OSError, ValueError):
