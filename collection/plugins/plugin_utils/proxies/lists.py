@@ -66,7 +66,7 @@ def _read_clash(text: str) -> tuple[list[Entry], str | None]:
     if len(documents) != 1 or not isinstance(top := documents[0], Fields):
         raise BadInput("line 1: a Clash file is one YAML document, with `proxies:` at its top")
     key = "proxies" if "proxies" in top else "Proxy"
-    entries = []
+    entries: list[Entry] = []
     if isinstance(listed := top.get(key), Items):
         entries += map(_clash_entry, listed.lines, listed)
     elif listed:
