@@ -59,7 +59,7 @@ reference: dev ## Write docs/reference.md from the code
 
 bench: system-packages dev ## Time status, placement, reports, jobs, downloads and search, and measure how often search is right
 	"$(BIN)/python" -m benchmarks.peers
-	"$(BIN)/python" -m benchmarks.status
+	"$(BIN)/python" -m benchmarks.peers.status
 	"$(BIN)/python" -m benchmarks.plan
 	"$(BIN)/python" -m benchmarks.report
 	"$(BIN)/python" -m benchmarks.fetch
