@@ -34,7 +34,7 @@ def parse(text: bytes, where: str) -> Manifest:
         manifest = {**blanks, **content, "paths": {}}
         _check(manifest)
         return manifest
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise PoolError(f"the manifest of the backup in {where} is damaged: {error!r}") from error
 
 
@@ -121,7 +121,14 @@ def _check(manifest: Manifest) -> None:
         texts.append(entry["link" if "link" in entry else "sha256"])
         if "link" not in entry:
             entry.update(size=int(entry["size"]), executable=bool(entry["executable"]))
+            if entry["size"] < 0:
+                raise ValueError("a size is negative")
     manifest["stats"] = {path: [float(time), int(mode)] for path, (time, mode) in manifest["stats"].items()}
+    for key in ("folders", "unfinished", "missing", "left_out"):
+        if not isinstance(manifest[key], list):
+            raise TypeError(f"{key} is not a list")
+        texts += manifest[key]
+    texts += manifest["md5"].values()
     if not all(isinstance(text, str) for text in texts):
         raise TypeError("a name or a hash is not text")
 
