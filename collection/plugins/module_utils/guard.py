@@ -82,7 +82,8 @@ def _watch(folder: str, plan: dict[str, Any], secrets: dict[str, Any], alive: in
             # A pass that began under another expiry decides nothing.
             if next_pass and (state.get("phase") == "done" or left < -GRACE_SECONDS):
                 return
-            next_pass = next_pass and time.time() + _pause(left, state.get("lead", evacuation.LAST_HOUR))
+            lead = state.get("lead", evacuation.LAST_HOUR)
+            next_pass = next_pass and time.time() + _pause(plan["expires_at"] - next_pass, left, lead)
         elif not child and time.time() >= next_pass:
             next_pass = time.time()
             child = _start_pass(folder, plan, secrets, alive)
@@ -91,10 +92,11 @@ def _watch(folder: str, plan: dict[str, Any], secrets: dict[str, Any], alive: in
         os.killpg(child, signal.SIGKILL)
 
 
-def _pause(left: float, lead: float) -> float:
+def _pause(left_at_start: float, left: float, lead: float) -> float:
     """Passes come closer together towards the end, so that little is lost."""
-    if left > lead:
-        return min(left - lead, _RESIZE_SECONDS)
+    # A pass that began too early may have saved nothing, even if it ended after the time to start.
+    if left_at_start > lead:
+        return max(0, min(left - lead, _RESIZE_SECONDS))
     return max(_LEAST_PAUSE_SECONDS, min(_REPEAT_SECONDS, abs(left) / 3))
 
 
