@@ -14,7 +14,8 @@ from pydantic import BaseModel
 from ...module_utils.errors import BadInput, PoolError
 from ...module_utils.files import replace_file
 from ..context import Context
-from ..names import local_path, printable
+from ..names import local_path
+from ..spreadsheets import inert_cell
 from .listing import MAIN_FIELDS, Entry, Selection, details_of, list_audit
 
 Format = Literal["csv", "jsonl"]
@@ -34,12 +35,12 @@ def render(entries: list[Entry], form: Format) -> bytes:
     if form == "jsonl":
         return "".join(json.dumps(entry) + "\n" for entry in entries).encode()
     text = io.StringIO()
-    # All quoted, since a spreadsheet that splits at semicolons would find new cells inside a bare one.
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow([*_COLUMNS, "details"])
     for entry in entries:
         details = json.dumps(details_of(entry), ensure_ascii=False)
-        writer.writerow(map(_cell, [*map(entry.get, _COLUMNS), details]))
+        cells = [*map(entry.get, _COLUMNS), details]
+        writer.writerow("" if cell is None else inert_cell(str(cell)) for cell in cells)
     return text.getvalue().encode(errors="replace")
 
 
@@ -67,9 +68,3 @@ def export_audit(
     except OSError as error:
         raise PoolError(f"cannot write {file}: {error.strerror}") from error
     return AuditExport(file=str(file), format=form, lines=len(entries), changed=earlier != data)
-
-
-def _cell(value: object) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    text = "" if value is None else printable(str(value))
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 from ..names import printable
+from ..spreadsheets import inert_cell
 from .views import Grouping, Report, Usage
 
 USUAL: tuple[Grouping, ...] = ("agent", "server", "week")
@@ -102,11 +103,7 @@ def as_csv(report: Report, groupings: Sequence[Grouping] = USUAL) -> str:
 def _csv_cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    if not isinstance(value, str):
-        return value
-    # A spreadsheet runs a cell that starts like a formula, and in some languages starts a new cell at a semicolon.
-    parts = (part.lstrip() for part in one_line(value).split(";"))
-    return ";".join(f"'{part}" if part.startswith(("=", "+", "-", "@", '"')) else part for part in parts)
+    return inert_cell(one_line(value)) if isinstance(value, str) else value
 
 
 def _sparklines(report: Report, grouping: Grouping) -> dict[str, str]:
