@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from pydantic import BaseModel
 
@@ -83,7 +83,11 @@ class PoolAction(ActionBase):  # type: ignore[misc]
         self._variables = task_vars or {}
         # Roles and forms pass a blank for what was not given.
         self._task.args = {name: value for name, value in self._task.args.items() if value not in (None, "")}
-        __, validated = self.validate_argument_spec({"memory": TEXT, "agent": TEXT, **self.argument_spec})
+        try:
+            __, validated = self.validate_argument_spec({"memory": TEXT, "agent": TEXT, **self.argument_spec})
+        except AnsibleActionFail as error:
+            # Left to Ansible, it is shown with the values of all the options, passwords included.
+            return result | {"changed": False} | failed(error.message, BadInput.kind)
         # The round trip sheds Ansible's string subclasses and their licence to be templated.
         args = json.loads(json.dumps(validated, default=str))
         context = carrier = None
