@@ -25,7 +25,7 @@ from ansible_collections.gpupool.core.plugins.plugin_utils.runs.registry import 
 )
 from ansible_collections.gpupool.core.plugins.plugin_utils.workspaces.source import source_files
 
-from .playbook import Event, run_playbook
+from .playbook import Event, Secret, run_playbook
 
 _LOG_DRAIN_SECONDS = 600
 
@@ -102,6 +102,8 @@ def run_experiment(context: Context, settings: dict[str, Any], on_event: Callabl
     if not (known and known.launched):
         _check_before_claiming(context, settings)
     variables = {f"experiment_{key}": value for key, value in {**settings, "request_id": request_id}.items()}
+    if settings.get("packages"):  # A requirement's URL may hold a login.
+        variables["experiment_packages"] = list(map(Secret, settings["packages"]))
     try:
         # The caller follows the log itself, byte for byte.
         run_playbook(context, "experiment", variables | {"experiment_follow": False}, on_event)
