@@ -18,7 +18,7 @@ from ..claims.request import parse_share
 from ..environments.models import EnvironmentRequest
 from ..limits.amounts import parse_cores, parse_ram
 from ..memory.records import DEFAULT_QUEUE, JobSpec
-from ..names import check_text, local_path
+from ..names import check_name, check_text, local_path
 from ..quantities import parse_duration, parse_mib
 from ..runs.registry import check_command
 from ..workspaces.source import source_files
@@ -98,6 +98,7 @@ class JobRequest:
 
     def spec(self) -> JobSpec:
         self._check_combinations()
+        self._check_names()
         share = parse_share(self.share)
         if share is not None and share < 1:
             raise BadInput("a share is a size of at least 1 MiB, such as 10GB")
@@ -129,6 +130,12 @@ class JobRequest:
                 "given": list(self.variables),
             }
         )
+
+    def _check_names(self) -> None:
+        """Now, and not after the job has waited for its turn and claimed its GPUs."""
+        for kind, names in (("dataset", self.datasets), ("model", self.models)):
+            for name in names:
+                check_name(f"{kind} name", name)
 
     def _check_combinations(self) -> None:
         if self.gpus is not None and not 0 <= self.gpus <= _MOST_GPUS:
@@ -163,7 +170,7 @@ def check_files(spec: JobSpec) -> None:
     source = Path(spec.src) if spec.src else None
     if source:
         source_files(source, spec.exclude)
-    if spec.installs:
+    if spec.installs or (spec.environment and "/" not in spec.environment):
         from ..environments.request import read_request  # Late, as in `prepare_environment`.
 
         wanted = spec.model_dump(include={"packages", "extras", "conda_packages"})
