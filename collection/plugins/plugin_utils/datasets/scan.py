@@ -77,7 +77,7 @@ def _named(finds: list[tuple[Server, list[Find]]], registered: list[Dataset]) ->
         for find in own:
             origin = _repository(find["source"])
             usual = [name for name, known in origins.items() if known == origin]
-            names = usual + [re.sub(r"[^\w.-]+", "-", name)[:64] for name in find["names"]]
+            names = usual + [_as_name(name) or find["kind"] for name in find["names"]]
             free = [name for name in names if name not in taken and (not origin or origins.get(name, origin) == origin)]
             found = Found(
                 name=find["known_as"] or next(iter(free), names[0]),
@@ -97,6 +97,10 @@ def _named(finds: list[tuple[Server, list[Find]]], registered: list[Dataset]) ->
                 taken.add(found.name)
                 origins |= {found.name: origin} if origin else {}
             yield found
+
+
+def _as_name(folder: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", folder).lstrip(".-")[:64]
 
 
 def _repository(source: str | None) -> str | None:
