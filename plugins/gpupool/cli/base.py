@@ -160,11 +160,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def _print_list(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Columns that are aligned and never wrapped, since Rich takes seconds to lay out 10,000 rows.
 
-    The last cell may have more lines, which are indented.
+    Only the last cell may have more lines, which are indented, so that no text passes for a row of its own.
     """
     from rich.cells import cell_len
 
     table = [headings, *(["" if value is None else printable(str(value)) for value in row] for row in rows)]
+    table = [[*(text.replace("\n", " ") for text in row[:-1]), row[-1]] for row in table]
     widths = [max(cell_len(row[column]) for row in table) for column in range(len(headings) - 1)]
 
     def line(row: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from gpupool import BadInput
 
 from . import known
@@ -83,4 +84,4 @@ def metrics(
 
 
 def _print(text: str) -> None:
-    write(sys.stdout, text.encode(errors="replace"))
+    write(sys.stdout, printable(text).encode(errors="replace"))

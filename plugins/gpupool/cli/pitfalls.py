@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from ansible_collections.gpupool.core.plugins.plugin_utils.names import printable
 from gpupool import BadInput
 
 from . import known, options
@@ -195,7 +196,9 @@ def export_pitfalls(
     if call.as_json and file_format and chosen != "json":
         raise BadInput(f"stdout takes either --json or {chosen}; name a file, or leave one of them out")
     rows = exporting.rows_of(selection.pitfalls(call.context))
-    call.show(rows, lambda: write(sys.stdout, files.render(rows, chosen).encode()))
+    # A pipe gets the pitfalls exactly, but an imported one must not drive a terminal.
+    shown = printable if sys.stdout.isatty() else str
+    call.show(rows, lambda: write(sys.stdout, shown(files.render(rows, chosen)).encode()))
 
 
 def _description(text: str | None, file: Path | None) -> str | None:
