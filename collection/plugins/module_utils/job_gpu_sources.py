@@ -12,6 +12,7 @@ from .probe_system import identify_processes
 
 Figures = List[Dict[str, Any]]
 
+_NUMBER = re.compile(r"[0-9]{1,18}")
 _CSV = "--format=csv,noheader,nounits"
 _NVIDIA = {
     "gpus": ["--query-gpu=index,uuid,utilization.gpu,memory.used,memory.total", _CSV],
@@ -44,11 +45,11 @@ def source_for(cards: list[str]) -> Source:
 
 def _nvidia(answers: dict[str, str], wanted: list[str], pids: list[int]) -> Figures:
     cards, apps = ([line.split(", ") for line in answers.get(query, "").splitlines()] for query in _NVIDIA)
-    apps = [row for row in apps if len(row) == 3 and row[1].isdigit()]
+    apps = [row for row in apps if len(row) == 3 and _NUMBER.fullmatch(row[1])]
     local = _own([int(row[1]) for row in apps], pids)
     found = []
     for index, uuid, utilization, used, total in (row for row in cards if len(row) == 5):
-        own = [int(mib) for card, pid, mib in apps if card == uuid and int(pid) in local and mib.isdigit()]
+        own = [int(mib) for card, pid, mib in apps if card == uuid and int(pid) in local and _NUMBER.fullmatch(mib)]
         if index in wanted or uuid in wanted:
             found.append(_figures(uuid, _number(index), _number(utilization), _number(used), _number(total), own))
         below = answers.get("list", "").partition(f"(UUID: {uuid})")[2].partition("\nGPU ")[0]
@@ -101,4 +102,4 @@ def _figures(
 
 
 def _number(cell: str) -> int | None:
-    return int(cell) if cell.isdigit() else None
+    return int(cell) if _NUMBER.fullmatch(cell) else None

@@ -23,6 +23,7 @@ _FAREWELLS = {
     "NODE FAILURE": "NODE_FAIL",
     "JOB REQUEUE": "RESTARTED",
 }
+_NUMBER = re.compile(r"[0-9]{1,11}")
 # The runner's exit code when Slurm runs it a second time.
 _NOT_STARTED = 125
 
@@ -72,7 +73,7 @@ def _accounted(handle: dict[str, Any], own: list[str]) -> dict[str, Any] | None:
 
 def _rows(said: str, width: int) -> list[list[str]]:
     rows = ([cell.strip() for cell in line.split("|", width - 1)] for line in said.splitlines())
-    return [row for row in rows if len(row) == width and row[0].isdigit()]
+    return [row for row in rows if len(row) == width and _NUMBER.fullmatch(row[0])]
 
 
 def _record(
@@ -91,15 +92,15 @@ def _record(
         "state": "RESTARTED" if is_second_run else state.partition(" ")[0],
         "was_requeued": restarts != "0",
         "exit_code": _exit_code(exit_code),
-        "started_at": int(start) if start.isdigit() else None,
-        "ended_at": int(end) if end.isdigit() else None,
+        "started_at": int(start) if _NUMBER.fullmatch(start) else None,
+        "ended_at": int(end) if _NUMBER.fullmatch(end) else None,
         "reason": "" if reason == "None" else reason,
     }
 
 
 def _exit_code(text: str) -> int | None:
     """sacct and newer squeues print CODE:SIGNAL, and older squeues the status of wait(2)."""
-    found = re.fullmatch(r"(\d{1,5})(?::(\d+))?", text)
+    found = re.fullmatch(r"(\d{1,5})(?::(\d{1,5}))?", text)
     if not found:
         return None
     code, signal = (int(found[1]), int(found[2])) if found[2] else (int(found[1]) >> 8, int(found[1]) & 0x7F)

@@ -128,8 +128,8 @@ def _components(version: str) -> list[list[tuple[int, int, str]]]:
     epoch, __, release = version.lower().partition("+")[0].rpartition("!")
     return [
         [
-            (2, int(run), "") if run.isdigit() else ({"dev": 0, "post": 3}.get(run, 1), 0, run)
-            for run in re.findall(r"\d+|\D+", component if component[:1].isdigit() else f"0{component}")
+            (2, int(run), "") if run.isdecimal() else ({"dev": 0, "post": 3}.get(run, 1), 0, run)
+            for run in re.findall(r"\d{1,100}|\D+", component if component[:1].isdigit() else f"0{component}")
         ]
         for component in [epoch or "0", *re.split(r"[._-]", release)]
     ]

@@ -173,8 +173,10 @@ def _load_for_editing(path: Path, text: str) -> tuple[YAML, Any]:
         where = f", line {mark.line + 1}" if mark else ""
         problem = str(getattr(error, "problem", None) or error).partition(" with value ")[0]
         raise BadInput(f"{path}{where}: not valid YAML: {problem}") from error
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: not valid YAML: {error}") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:  # As it fails on `!!int x` or 2030-13-45.
+        raise BadInput(
+            f"{path}: a value is not the date or the !! type that it looks like; put it in quotes"
+        ) from error
     if offset is not None:
         yaml.indent(sequence=indent, offset=offset)
     yaml.explicit_start = "---" in text.splitlines()

@@ -99,7 +99,7 @@ def evaluate(expression: str, document: Any, as_typed: str | None = None) -> Any
     try:
         jmespath.compile(as_typed or expression)
         return jmespath.search(expression, document)
-    except (jmespath.exceptions.JMESPathError, RecursionError, TypeError) as error:
+    except (jmespath.exceptions.JMESPathError, RecursionError, TypeError, ValueError, ArithmeticError) as error:
         raise BadInput(f"bad JMESPath expression (write numbers as `1` and text as 'a'): {error}") from error
 
 
