@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import posixpath
 import shlex
@@ -21,6 +20,7 @@ from ..memory.records import DEFAULT_QUEUE, JobSpec
 from ..names import check_name, check_text, local_path
 from ..quantities import parse_duration, parse_mib
 from ..runs.registry import check_command
+from ..status.filters import Filter
 from ..workspaces.source import source_files
 from .own_environment import check_folder
 
@@ -29,6 +29,7 @@ Size = str | float | None
 
 OWN_SHELL = ["sh", "-c", 'exec "${SHELL:-sh}"']
 _MOST_GPUS = 4096
+_LONGEST_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class JobRequest:
 
     def spec(self) -> JobSpec:
         self._check_combinations()
+        self._check_sizes()
         self._check_names()
         share = parse_share(self.share)
         if share is not None and share < 1:
@@ -137,6 +139,11 @@ class JobRequest:
             for name in names:
                 check_name(f"{kind} name", name)
 
+    def _check_sizes(self) -> None:
+        Filter.of(self.gpu_model, min_cores=self.min_cores, tags=self.tags)
+        if any(len(str(each)) > _LONGEST_PATH for each in (self.src, self.cwd, *self.exclude, *self.sbatch_options)):
+            raise BadInput(f"a folder, a pattern or an sbatch option has up to {_LONGEST_PATH:,} characters")
+
     def _check_combinations(self) -> None:
         if self.gpus is not None and not 0 <= self.gpus <= _MOST_GPUS:
             raise BadInput(f"ask for 0 to {_MOST_GPUS} GPUs")
@@ -147,8 +154,6 @@ class JobRequest:
             raise BadInput("a job with no GPUs cannot ask for a kind of GPU")
         if self.interactive and (self.hold or self.after):
             raise BadInput("an interactive job starts as soon as it can, so it takes neither --hold nor --after")
-        if self.min_cores is not None and not 0 <= self.min_cores < math.inf:
-            raise BadInput("the least number of cores is a number, 0 or more")
         if self.environment and "/" in self.environment:
             check_folder(self.environment)
             if self.requirements or self.packages or self.extras or self.conda_packages:
