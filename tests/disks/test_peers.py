@@ -2,11 +2,11 @@
 
 import shlex
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from ansible_collections.gpupool.core.plugins.module_utils import peer_keys
+from ansible_collections.gpupool.core.plugins.module_utils import account, authorized_keys, peer_keys
 from ansible_collections.gpupool.core.plugins.plugin_utils.peers.address import address_of
 from ansible_collections.gpupool.core.plugins.plugin_utils.peers.room import peers_with_room
 from ansible_collections.gpupool.core.plugins.plugin_utils.servers.manage import ensure_server
@@ -56,6 +56,41 @@ def test_other_lines_stay_byte_for_byte(tmp_path, monkeypatch, theirs):
             peer_keys.authorize(*bad)
     assert all(map(peer_keys.revoke, "abcdefgh"))
     assert keys.read_bytes() == theirs
+
+
+def test_enrolment_waits_for_whoever_is_changing_the_keys(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    keys, theirs = tmp_path / ".ssh" / "authorized_keys", b"ssh-rsa BBBB no line break"
+
+    def while_rewritten(enrolling, lines):
+        def edit(_):
+            started.append(worker.submit(enrolling, KEY))
+            wait(started, timeout=0.2)  # Unless it waits for the lock, it writes now and is overwritten.
+            return lines
+
+        started = []
+        with ThreadPoolExecutor(1) as worker:
+            authorized_keys.change(edit)
+        return started[0].result()
+
+    line = KEY.encode() + b"\n"
+    assert while_rewritten(account.authorize_key, [theirs])
+    assert not account.authorize_key(KEY)
+    assert keys.read_bytes() == line + theirs
+    while_rewritten(account.withdraw_key, [b"# new\n", line, theirs])
+    assert keys.read_bytes() == b"# new\n" + theirs
+
+
+@needs_root
+def test_keys_change_in_a_file_that_is_mounted_into_a_container(lab, user):
+    context = user.context()
+    rented = enrol(lab, context, "rented", own_mounts=True)
+    host = context.host(context.server("rented"))
+    before = rented.run("cp .ssh/authorized_keys keys && mount --bind keys .ssh/authorized_keys && cat keys").stdout
+    assert host.call(account.authorize_key, KEY)
+    assert rented.run("cat keys").stdout == f"{before}{KEY}\n"
+    host.call(account.withdraw_key, KEY)
+    assert rented.run("cat keys").stdout == before
 
 
 @needs_root

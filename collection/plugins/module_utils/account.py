@@ -5,7 +5,6 @@ from __future__ import annotations
 import getpass
 import os
 import tempfile
-from contextlib import suppress
 from typing import Any
 
 from . import authorized_keys
@@ -35,20 +34,15 @@ def describe(data_root: str) -> dict[str, Any]:
 
 def authorize_key(public_key: str) -> bool:
     """Returns whether the key was added."""
-    path = authorized_keys.location()
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    with open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b") as file:
-        present = file.read()
-        if public_key.split()[1].encode() in present:
-            return False
-        separator = b"\n" if present and not present.endswith(b"\n") else b""
-        file.write(separator + public_key.encode() + b"\n")
-    return True
+
+    def lacks_it(lines: list[bytes]) -> bool:
+        return public_key.split()[1].encode() not in b"".join(lines)
+
+    def edit(lines: list[bytes]) -> list[bytes]:
+        return authorized_keys.with_line(lines, public_key.encode() + b"\n") if lacks_it(lines) else lines
+
+    return lacks_it(authorized_keys.change(edit))
 
 
 def withdraw_key(public_key: str) -> None:
-    with suppress(FileNotFoundError), open(authorized_keys.location(), "r+b") as file:
-        kept = [line for line in file if line.strip() != public_key.encode()]
-        file.seek(0)
-        file.writelines(kept)
-        file.truncate()
+    authorized_keys.change(lambda lines: [line for line in lines if line.strip() != public_key.encode()])

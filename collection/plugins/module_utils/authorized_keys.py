@@ -53,9 +53,12 @@ def _rewrite(path: str, before: bytes, after: bytes) -> None:
     try:
         replace_file(path, after, keep_access=True)
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT) or len(after) > len(before):
-            raise PoolError(f"cannot write {path}, which is as it was: {error.strerror}") from error
         # A key must be revocable on a full disk, and a file that shrinks needs no room.
+        needs_no_room = error.errno in (errno.ENOSPC, errno.EDQUOT) and len(after) <= len(before)
+        # A file that is mounted into a container cannot be renamed over.
+        is_mounted = error.errno == errno.EBUSY and os.access(path, os.W_OK)
+        if not (needs_no_room or is_mounted):
+            raise PoolError(f"cannot write {path}, which is as it was: {error.strerror}") from error
         with open(path, "r+b") as file:
             file.write(after)
             file.truncate()
