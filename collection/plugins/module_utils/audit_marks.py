@@ -9,7 +9,7 @@ import json
 import os
 from typing import Any
 
-from . import memory_folder
+from . import memory_files, memory_folder, memory_journal
 from .errors import PoolError
 
 FILE = "seen-logins.json"
@@ -33,9 +33,9 @@ def read(folder: str) -> dict[str, Any]:
 def update(folder: str, news: dict[str, Any], existing: list[str]) -> None:
     """The first baseline of a server stays. Servers that are not among `existing` are forgotten."""
     folder = os.path.expanduser(folder)
-    with memory_folder.explained(folder), memory_folder.locked(folder):
+    with memory_folder.explained(folder), memory_journal.locked(folder):
         marks = {server: mark for server, mark in read(folder).items() if server in existing}
         for server, new in news.items():
             old = marks.get(server, new)
             marks[server] = {**old, **{part: {**old[part], **new[part]} for part in ("read_until", "looked_at")}}
-        memory_folder.write_cache(folder, FILE, json.dumps({"format": FORMAT, "servers": marks}))
+        memory_files.write_cache(folder, FILE, json.dumps({"format": FORMAT, "servers": marks}))

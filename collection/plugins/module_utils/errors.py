@@ -42,6 +42,10 @@ class Busy(PoolError):
 BY_KIND = {error.kind: error for error in (PoolError, BadInput, Held, Unreachable, Busy)}
 
 
+def too_new(path: object, found: object, known: int) -> str:
+    return f"{path} has format {found} and this gpupool reads up to {known}; upgrade gpupool"
+
+
 def certain(value: _Value | None) -> _Value:
     """A value that the caller has made sure of; None is a bug here, and not the user's."""
     if value is None:

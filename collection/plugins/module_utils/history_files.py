@@ -14,8 +14,8 @@ import tempfile
 from contextlib import suppress
 from typing import Any, Iterator, NamedTuple
 
-from . import memory_folder
-from .errors import PoolError
+from . import memory_files
+from .errors import PoolError, too_new
 from .history_rows import Row, is_row, regroup, rounded
 
 FORMAT = 1
@@ -94,7 +94,7 @@ def list_files(folder: str) -> set[File]:
 
 def refuse_newer(path: str, header: Any) -> None:
     if isinstance(header, dict) and header.get("format", FORMAT) != FORMAT:
-        raise PoolError(f"{path} has format {header['format']} and this gpupool reads up to {FORMAT}; upgrade gpupool")
+        raise PoolError(too_new(path, header["format"], FORMAT))
 
 
 def read_rows(folder: str, file: File) -> list[Row]:
@@ -132,7 +132,7 @@ def append(folder: str, file: File, rows: list[Row]) -> None:
 
 def replace(folder: str, name: str, data: bytes) -> None:
     """The caller holds the lock, so one staging name serves, and a killed writer leaves one file at most."""
-    memory_folder.write_new(folder, "staged", data)
+    memory_files.write_new(folder, "staged", data)
     os.replace(os.path.join(folder, "staged"), os.path.join(folder, name))
 
 
@@ -146,7 +146,7 @@ def thin(folder: str, now: int) -> None:
             rows = (row for source in sources for row in read_rows(folder, source))
             merged = regroup(rows, target.start, target.end, TIERS[target.level].step)
             replace(folder, target.name, _HEADER + _lines(merged))
-            memory_folder.sync_folder(folder)
+            memory_files.sync_folder(folder)
             files = _without_superseded(folder, files | {target})
     sizes = {each: os.path.getsize(os.path.join(folder, each.name)) for each in files}
     total = sum(sizes.values())

@@ -11,7 +11,7 @@ import os
 import time
 from typing import Any
 
-from . import history_files, memory_folder
+from . import history_files, memory_folder, memory_journal
 from .errors import PoolError
 from .history_files import FORMAT, TIERS, File
 from .history_rows import Row, cut, part_of, regroup
@@ -32,7 +32,7 @@ def record(memory: str, now: int, servers: list[dict[str, Any]], looks: list[dic
     folder = history_files.folder_in(memory)
     with memory_folder.explained(os.path.dirname(folder)):
         history_files.make_folder(folder)
-        with memory_folder.locked(folder):
+        with memory_journal.locked(folder):
             register = _read_register(folder)
             before = json.dumps(register)
             for server in servers:

@@ -1,32 +1,24 @@
-"""The memory's commit. It needs the standard library alone, so it can run wherever the folder is.
-
-A commit stages the new documents, then writes a journal that names them and holds the log lines. A whole
-journal is the commit: whoever takes the lock next finishes it, so a change and its audit line land together.
+"""Reading and committing the memory's documents and logs. It needs only the standard library, so it can run wherever
+the folder is.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import re
 import shlex
-import stat
-import time
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, Callable, Iterable, Iterator
 
 from . import memory_chain, memory_turn
-from .errors import Busy, PoolError
-from .locks import unlock, wait_for_lock
+from .errors import PoolError, too_new
+from .memory_journal import locked, log_tail, replace_files
 
 FORMAT = 1
 DOCUMENTS = ("state", "knowledge")
 AUDIT_LOG = "audit.jsonl"
 ABSENT = "absent"
-_LOCK_WAIT_SECONDS = 60
 _OPERATIONS_REMEMBERED = 64
-# What is staged only under the lock, so that whoever holds it finds nothing but a dead writer's leftovers.
-_STAGED = re.compile(r"((state|knowledge)(\.last-good)?\.json|[\w-]+\.jsonl|turn|replaced-.*)(\.[0-9a-f]{8})?\.new")
 
 
 def exists(folder: str) -> bool:
@@ -128,7 +120,7 @@ def commit_locked(
     tables = {name: rows for name, rows in tables.items() if name != "_meta"}  # `version` needs it last.
     meta = advanced(meta, operation)
     if lines.get(AUDIT_LOG):
-        size, ending = _log_tail(folder, AUDIT_LOG, [])
+        size, ending = log_tail(folder, AUDIT_LOG, [])
         ends = document_ends(folder)
         head = max(memory_chain.anchors(ends), default=memory_chain.origin(size + len(ending)))
         after = memory_chain.unchained_commit(_end_of(folder, AUDIT_LOG, memory_chain.LONGEST_LINE), ends)
@@ -153,25 +145,6 @@ def _end_of(folder: str, name: str, size: int) -> bytes:
         file.seek(max(0, file.seek(0, os.SEEK_END) - size))
         return file.read()
     return b""
-
-
-def replace_files(folder: str, files: dict[str, bytes], lines: dict[str, list[str]] | None = None) -> None:
-    """All of the files and log lines, or none. The caller is inside `locked`."""
-    journal = {
-        "format": FORMAT,
-        "files": list(files),
-        "logs": {log: _log_tail(folder, log, added) for log, added in (lines or {}).items()},
-    }
-    for name, data in files.items():
-        write_new(folder, name + ".new", data)
-    write_new(folder, "journal", json.dumps(journal).encode())
-    try:
-        sync_folder(folder)
-        _finish(folder, journal)
-    except OSError as error:
-        raise PoolError(
-            f"the change is recorded in {folder}, but could not be completed ({error}); the next write completes it"
-        ) from error
 
 
 def read_log(folder: str, log: str) -> list[dict[str, Any]]:
@@ -217,14 +190,6 @@ def entry_of(line: bytes, path: str) -> dict[str, Any] | None:
 
 def damaged_line(path: str, number: int) -> PoolError:
     return PoolError(f"line {number} of {path} is damaged; repair or delete that line")
-
-
-def write_cache(folder: str, name: str, text: str) -> None:
-    """Replace a file that can be rebuilt: atomic, but neither locked nor synced."""
-    staged = f"{name}.{os.urandom(4).hex()}.new"
-    with open(_create(folder, staged), "w", encoding="utf-8") as file:
-        file.write(text)
-    os.replace(os.path.join(folder, staged), os.path.join(folder, name))
 
 
 def damaged(folder: str, document: str, cause: str) -> PoolError:
@@ -273,122 +238,4 @@ def parse(data: bytes | None, path: str, failure: Callable[[str], Exception]) ->
 
 def _refuse_newer(path: str, version: int) -> None:
     if version > FORMAT:
-        raise PoolError(f"{path} has format {version} and this gpupool reads up to {FORMAT}; upgrade gpupool")
-
-
-@contextmanager
-def locked(folder: str, writer: str | None = None) -> Iterator[None]:
-    """A `writer`, named by its operation id, first lets one that has the turn go ahead."""
-    descriptor = _open_or_create(folder, "lock")
-    patience = time.monotonic() + memory_turn.LONGEST_SECONDS
-
-    def must_yield() -> bool:
-        return writer is not None and memory_turn.is_anothers(folder, writer) and time.monotonic() < patience
-
-    try:
-        while True:
-            while must_yield():
-                time.sleep(0.02)
-            if not wait_for_lock(descriptor, _LOCK_WAIT_SECONDS):
-                raise Busy(f"the memory in {folder} has been locked by another process for {_LOCK_WAIT_SECONDS} s")
-            if not must_yield():
-                break
-            unlock(descriptor)
-        _recover(folder)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _recover(folder: str) -> None:
-    path = os.path.join(folder, "journal")
-    try:
-        with open(path, "rb") as file:
-            journal = json.load(file)
-        _refuse_newer(path, journal["format"])
-    except FileNotFoundError:
-        pass
-    except (ValueError, KeyError, TypeError):  # Cut short, so nothing of that commit has been applied.
-        os.unlink(path)
-    else:
-        _finish(folder, journal)
-    for name in os.listdir(folder):
-        if _STAGED.fullmatch(name):
-            with suppress(OSError):
-                os.unlink(os.path.join(folder, name))
-
-
-def _finish(folder: str, journal: dict[str, Any]) -> None:
-    for name in journal["files"]:
-        path = os.path.join(folder, os.path.basename(name))
-        with suppress(FileNotFoundError):
-            os.replace(path + ".new", path)
-    for log, (offset, text) in journal["logs"].items():
-        # Writing at the recorded offset makes a repeat harmless.
-        with open(_open_or_create(folder, os.path.basename(log)), "r+b") as file:
-            file.seek(offset)
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-    sync_folder(folder)
-    os.unlink(os.path.join(folder, "journal"))
-
-
-def _log_tail(folder: str, log: str, lines: list[str]) -> tuple[int, str]:
-    """Opening the log before the commit also proves that this account can write it."""
-    offset, last = 0, b""
-    with suppress(FileNotFoundError), open(os.path.join(folder, log), "r+b") as file:
-        offset = file.seek(0, os.SEEK_END)
-        last = os.pread(file.fileno(), 1, max(0, offset - 1))
-    # A line that was cut short must not swallow the next.
-    return offset, ("" if last in (b"", b"\n") else "\n") + "".join(line + "\n" for line in lines)
-
-
-def write_new(folder: str, name: str, data: bytes) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(os.path.join(folder, name))
-    with open(_create(folder, name), "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _open_or_create(folder: str, name: str) -> int:
-    path = os.path.join(folder, name)
-    if not os.path.lexists(path):
-        # Linked into place, so that no other account finds it before its mode is set.
-        staged = f"{name}.{os.urandom(4).hex()}.new"
-        os.close(_create(folder, staged))
-        try:
-            with suppress(FileExistsError):
-                os.link(os.path.join(folder, staged), path)
-        finally:
-            os.unlink(os.path.join(folder, staged))
-    descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW)
-    if os.fstat(descriptor).st_uid == os.geteuid():
-        _share_like_folder(descriptor, folder)
-    return descriptor
-
-
-def _create(folder: str, name: str) -> int:
-    descriptor = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    _share_like_folder(descriptor, folder)
-    return descriptor
-
-
-def _share_like_folder(descriptor: int, folder: str) -> None:
-    """A file is open to those who may write the folder and to nobody else, whatever the umask."""
-    parent = os.stat(folder)
-    with suppress(PermissionError):  # The folder's owner need not be in its group.
-        os.fchown(descriptor, parent.st_uid if os.geteuid() == 0 else -1, parent.st_gid)
-    group = 0o060 if parent.st_mode & stat.S_IWGRP else 0
-    others = 0o006 if parent.st_mode & stat.S_IWOTH else 0
-    os.fchmod(descriptor, 0o600 | group | others)
-
-
-def sync_folder(folder: str) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        raise PoolError(too_new(path, version, FORMAT))

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import memory_delta, memory_folder, memory_snapshot, memory_turn
+from . import memory_delta, memory_files, memory_folder, memory_journal, memory_snapshot, memory_turn
 
 
 def answer() -> None:
@@ -30,7 +30,7 @@ def look(folder: str, known: dict[str, Any], limit: int | None = None, everythin
             memory_folder.settle_logs(folder)
         if not everything:
             return _differences(_changed(folder, known), known, limit)
-        with memory_folder.locked(folder):
+        with memory_journal.locked(folder):
             known = {name: known.get(name) for name in memory_snapshot.names(folder)}
             changed = _changed(folder, known)
     return {**_differences(changed, known, limit), "names": list(known)}
@@ -54,7 +54,7 @@ def commit(
     started = time.monotonic()
     with memory_folder.explained(folder):
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        with memory_folder.locked(folder, operation):
+        with memory_journal.locked(folder, operation):
             waited = time.monotonic() - started
             version, data = memory_folder.read_file(folder, name)
             pieces = base["pieces"]
@@ -69,14 +69,14 @@ def commit(
             else:
                 outcome = _earlier_outcome(folder, document, base, operation)
             if outcome == "refused" and turn_seconds:
-                memory_folder.write_cache(folder, memory_turn.FILE, memory_turn.note(operation, turn_seconds))
+                memory_files.write_cache(folder, memory_turn.FILE, memory_turn.note(operation, turn_seconds))
     reply = _differences({name: (version, data)}, {name: {"pieces": pieces}}, None)
     return {**reply, "outcome": outcome, "applied_now": applied_now, "waited": waited}
 
 
 def give_up_turn(folder: str, operation: str) -> None:
     folder = os.path.expanduser(folder)
-    with memory_folder.locked(folder):
+    with memory_journal.locked(folder):
         memory_turn.clear(folder, operation)
 
 

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from . import memory_chain, memory_folder
+from . import memory_chain, memory_files, memory_folder, memory_journal
 from .errors import BadInput, PoolError
 
 KIND = "gpupool memory snapshot"
@@ -28,7 +28,7 @@ def collect(folder: str) -> dict[str, bytes] | None:
     """The documents and logs as of one moment, or None where there is no memory."""
     if not memory_folder.exists(folder):
         return None
-    with memory_folder.locked(folder):
+    with memory_journal.locked(folder):
         return _read(folder, names(folder))
 
 
@@ -69,7 +69,7 @@ def restore(folder: str, files: dict[str, bytes], operation: str, line: str, kee
     kept = os.path.join(folder, keep_as) if keep_as else None
     with memory_folder.explained(folder):
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        with memory_folder.locked(folder, operation):
+        with memory_journal.locked(folder, operation):
             spares = [memory_folder.copies(document)[1] for document in memory_folder.DOCUMENTS]
             current = _read(folder, names(folder) + spares)
             headers = {each: _next_header(folder, each, current, operation) for each in memory_folder.DOCUMENTS}
@@ -79,7 +79,7 @@ def restore(folder: str, files: dict[str, bytes], operation: str, line: str, kee
                 if current and not keep_as:
                     raise occupied()
                 if current and keep_as:
-                    memory_folder.write_new(folder, keep_as + ".new", encode(_best(current), folder, time.time()))
+                    memory_files.write_new(folder, keep_as + ".new", encode(_best(current), folder, time.time()))
                     os.replace(f"{kept}.new", str(kept))
                 _replace(folder, current, files, headers, line)
     return {"changed": True, "kept": kept if kept and os.path.exists(kept) else None}
@@ -113,7 +113,9 @@ def _replace(
         content = {**_tables(files[f"{document}.json"]), "_meta": {"1": memory_chain.anchored(meta, head)}}
         staged.update(dict.fromkeys(memory_folder.copies(document), json.dumps(content).encode()))
     # The audit log comes last: `settle` knows an unfinished restore by it.
-    memory_folder.replace_files(folder, {**staged, **logs, memory_folder.AUDIT_LOG: whole_lines + f"{line}\n".encode()})
+    memory_journal.replace_files(
+        folder, {**staged, **logs, memory_folder.AUDIT_LOG: whole_lines + f"{line}\n".encode()}
+    )
 
 
 def _best(current: dict[str, bytes]) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ import os
 from contextlib import ExitStack, suppress
 from typing import Any, BinaryIO, Iterator, Tuple
 
-from . import memory_chain, memory_folder
+from . import memory_chain, memory_folder, memory_journal
 from .errors import BadInput
 
 # The line of the file, the kind of fault, and a sentence.
@@ -22,7 +22,7 @@ def verify(folder: str, noted: list[Any] | None = None) -> dict[str, Any]:
         if not memory_folder.exists(folder):
             raise BadInput(f"there is no memory in {folder}")
         file: BinaryIO = io.BytesIO()
-        with memory_folder.locked(folder):
+        with memory_journal.locked(folder):
             for document in memory_folder.DOCUMENTS:
                 name = memory_folder.copies(document)[0]
                 with suppress(ValueError):  # Damage is passed over, but a newer format is refused.

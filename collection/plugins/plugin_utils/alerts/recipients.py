@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ...module_utils.errors import BadInput, PoolError
+from ...module_utils.errors import BadInput, PoolError, too_new
 from ...module_utils.files import replace_file
 from ..context import Context
 from ..memory.store import data_folder
@@ -108,7 +108,7 @@ def _read_saved(path: Path) -> dict[str, object]:
     try:
         saved = dict(json.loads(path.read_bytes()))
         if saved["format"] > _FORMAT:
-            raise PoolError(f"{path} has format {saved['format']} and this gpupool reads up to {_FORMAT}; upgrade it")
+            raise PoolError(too_new(path, saved["format"], _FORMAT))
         return {"memory": saved["memory"], "url": saved["url"]}
     except (OSError, ValueError, KeyError, TypeError):
         raise NoUrl("its URL is not saved in this account; repeat `gpupool alert add` here") from None

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils import memory_folder, memory_snapshot
-from ...module_utils.errors import BadInput, PoolError
+from ...module_utils.errors import BadInput, PoolError, too_new
 from ..reading.text import read_bytes
 from .records import Backup, Claim, Dataset, Note, Pitfall, Record, Run, Server
 from .store import Memory
@@ -63,10 +63,7 @@ def of_snapshot(path: Path) -> Contents:
         if snapshot["kind"] != memory_snapshot.KIND:
             raise unusable
         if snapshot["format"] > memory_snapshot.FORMAT:
-            raise BadInput(
-                f"{path} has format {snapshot['format']} and this gpupool reads up to {memory_snapshot.FORMAT}; "
-                "upgrade gpupool"
-            )
+            raise BadInput(too_new(path, snapshot["format"], memory_snapshot.FORMAT))
         files = {
             name: text.encode(errors="surrogateescape")
             for name, text in snapshot["files"].items()

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from ...module_utils import memory_folder
+from ...module_utils import memory_folder, memory_journal
 from ...module_utils.errors import PoolError
 from .backwards import newest_first
 from .tables import copy_of
@@ -115,7 +115,7 @@ class LocalFolder:
             if tried(memory_folder.commit):
                 return
             # Under the lock this time, so that a slow writer is not starved by quick ones.
-            with memory_folder.locked(self._path, operation):
+            with memory_journal.locked(self._path, operation):
                 if not tried(memory_folder.commit_locked):
                     raise PoolError(f"the memory in {self._path} changed while it was locked; nothing was written")
 

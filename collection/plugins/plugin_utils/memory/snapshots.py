@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from ...module_utils import memory_folder, memory_snapshot
+from ...module_utils import memory_files, memory_folder, memory_snapshot
 from ...module_utils.errors import BadInput, PoolError, Unreachable
 from ..context import Context
 from ..names import local_path
@@ -120,8 +120,8 @@ def _write(file: Path, data: bytes) -> None:
     file = file.resolve()
     try:
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".gpupool-") as staging:
-            memory_folder.write_new(staging, "snapshot", data)
+            memory_files.write_new(staging, "snapshot", data)
             os.replace(Path(staging, "snapshot"), file)
-        memory_folder.sync_folder(str(file.parent))
+        memory_files.sync_folder(str(file.parent))
     except OSError as error:
         raise PoolError(f"cannot write {file}: {error}") from error

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from ...module_utils import memory_folder
+from ...module_utils import memory_files, memory_folder
 from ...module_utils.errors import BadInput, PoolError
 from .. import service
 from .folder import Change, Folder, LocalFolder
@@ -190,7 +190,7 @@ class Memory:
     def write_cache(self, name: str, content: object) -> None:
         with suppress(OSError):  # A reader of a full or read-only memory still gets an answer.
             text = json.dumps({"format": memory_folder.FORMAT, "content": content})
-            memory_folder.write_cache(self.storage.scratch, name, text)
+            memory_files.write_cache(self.storage.scratch, name, text)
 
 
 def archive_of(kind: type[Record]) -> str:
