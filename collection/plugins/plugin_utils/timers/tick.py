@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from ...module_utils.errors import BadInput
 from ..context import Context
 from ..memory.expiry import expiry_warnings
 from ..memory.records import Server
+from ..parallel import side_by_side
 from ..queues.dispatch import dispatch
 from ..status.reconcile import observe_and_reconcile
 from .heartbeat import record_tick
@@ -43,12 +43,11 @@ def tick(context: Context, names: Sequence[str] = (), grace: float = DEFAULT_GRA
     servers.sort(key=lambda server: server.expires_at.timestamp() if server.expires_at else math.inf)
     visits = [Visit(context, server, state, grace) for server in servers]
     only_on = [server.name for server in servers] if names else []
-    with ThreadPoolExecutor(_MOST_AT_ONCE + 1) as workers:
-        # Side by side: a long copy must not keep GPUs idle, nor a long install put off an evacuation.
-        dispatched = workers.submit(_dispatch, context, only_on)
-        for outcome in workers.map(Visit.carry_out, visits):
-            result.add(outcome)
-        result.add(dispatched.result())
+    # Side by side: a long copy must not keep GPUs idle, nor a long install put off an evacuation.
+    steps = [lambda: _dispatch(context, only_on), *(visit.carry_out for visit in visits)]
+    dispatched, *visited = side_by_side(lambda step: step(), steps, _MOST_AT_ONCE + 1)
+    for outcome in (*visited, dispatched):
+        result.add(outcome)
     if (result.stopped or result.released) and not context.dry_run:
         result.add(_dispatch(context, only_on))
     oversee(context, visits, result)
