@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypedDict
 
+from . import probe_nvidia
 from .env_journal import damaged, read_journal, revision
 from .env_layout import Activation, Layout, Place
 from .env_python import Distribution, metadata_paths, name_of, read_distributions
@@ -108,7 +108,7 @@ def _torch_version_file(path: list[str]) -> str | None:
 
 
 def _start_nvidia_smi() -> subprocess.Popen[bytes] | None:
-    program = shutil.which("nvidia-smi") or shutil.which("nvidia-smi", path="/usr/local/nvidia/bin:/usr/lib/wsl/lib")
+    program = probe_nvidia.find_program()
     if program is None:
         return None
     # It gets none of the connection's streams, which it would hold open if it hung.

@@ -8,7 +8,6 @@ from functools import cached_property
 from ...module_utils.errors import PoolError
 from ..context import Context
 from ..memory.records import Hit, Pitfall, Run, Server
-from ..names import provider_key
 from .watches import CONDITIONS
 
 _MOST = 3
@@ -52,13 +51,10 @@ class Adviser:
         return self._found[key]
 
     def _tagged(self, when: str, server: Server | None) -> list[Hit]:
-        server_id, provider = (server.id, provider_key(server.provider)) if server else (None, "")
         return [
             Hit(kind="pitfall", key=each.id, score=1, **each.model_dump(include=set(Hit.model_fields)))
             for each in self._pitfalls
-            if when in each.tags
-            and each.server_id in (None, server_id)
-            and provider_key(each.provider) in ("", provider)
+            if when in each.tags and each.concerns(server)
         ]
 
     @cached_property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field, computed_field
@@ -72,7 +71,7 @@ def check_now(context: Context, names: Sequence[str] = ()) -> Checked:
 
 def _can_try(context: Context, server: Server) -> bool:
     login = context.find_login(server)
-    return login is not None and not (login.password_env and not os.environ.get(login.password_env))
+    return login is not None and not login.lacks_password
 
 
 def _check(context: Context, statuses: Sequence[ServerStatus], tick: TickResult | None) -> Checked:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
@@ -109,11 +110,11 @@ def _is_left_to_another(context: Context, rule: AlertRule, recipient: Recipient)
 
 
 def _give_up(transaction: Transaction, now: datetime) -> list[str]:
-    newer: dict[tuple[str, str], int] = {}
-    dropped: dict[tuple[str, str], int] = {}
+    newer: Counter[tuple[str, str]] = Counter()
+    dropped: Counter[tuple[str, str]] = Counter()
     for message in reversed(transaction.all(Message)):
         line = message.rule_id, message.recipient_id
-        newer[line] = newer.get(line, 0) + 1
+        newer[line] += 1
         if now - message.created_at > GIVE_UP_AFTER:
             why = f"undelivered for {GIVE_UP_AFTER.days} days"
         elif newer[line] > MOST_WAITING:
@@ -121,5 +122,5 @@ def _give_up(transaction: Transaction, now: datetime) -> list[str]:
         else:
             continue
         transaction.delete(message, "alert.give_up", rule=message.rule, title=message.title, reason=why)
-        dropped[message.rule, why] = dropped.get((message.rule, why), 0) + 1
+        dropped[message.rule, why] += 1
     return [f"gave up {count} of the messages of the alert {rule}: {why}" for (rule, why), count in dropped.items()]

@@ -94,7 +94,7 @@ def backup_workspace(
     Without `to` it goes to the `preferred` or the default target, and to the controller if that fails.
     """
     server = context.server(server_name)
-    workspace = posixpath.normpath(posixpath.join(context.login(server).data_root, "projects", workspace))
+    workspace = posixpath.normpath(posixpath.join(context.login(server).projects_folder, workspace))
     extra = (labels or Labels()).as_item()
     with noting_failure(context, server, workspace, target_was_typed=bool(to)):
         return _backup_workspace(context, server, workspace, to, scope, extra, preferred, series, keep)
@@ -150,13 +150,9 @@ def backup_server(
     result = Evacuation(server=server.name, scope="outputs", changed=False, backups=[])
     for path in call_at(context, server)(evacuation.workspaces, context.login(server).data_root):
         try:
-            backup = backup_workspace(context, server.id, path, to, "outputs", labels)
+            result.add(backup_workspace(context, server.id, path, to, "outputs", labels))
         except PoolError as error:
             result.failures.append(str(error))
-            continue
-        result.backups.append(backup)
-        result.warnings += backup.warnings
-        result.changed |= backup.changed
     return result
 
 

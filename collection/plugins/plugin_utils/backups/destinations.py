@@ -19,6 +19,8 @@ from ..peers.room import objection, peers_with_room
 from ..power.records import going_off
 
 CONTROLLER = "controller"
+# The kinds of storage that belong to no one machine.
+DRIVES: tuple[Storage, ...] = ("rclone", "mount")
 
 
 class Target(Record):
@@ -141,7 +143,7 @@ def for_evacuation(context: Context, server: Server, passed_over: list[str]) -> 
             else:
                 yield destination
 
-    yield from usable("rclone", "mount")
+    yield from usable(*DRIVES)
     yield from usable("peer")
     peers, __ = peers_with_room(context, server, 1)
     # A peer that has the last copy needs only what has changed.

@@ -44,9 +44,14 @@ class Evacuation(BaseModel):
     failures: list[str] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
 
+    def add(self, backup: BackupChange) -> None:
+        self.backups.append(backup)
+        self.warnings += backup.warnings
+        self.changed |= backup.changed
+
 
 def in_last_hour(context: Context, server: Server) -> bool:
-    return bool(server.expires_at and _seconds_left(context, server) <= evacuation.LAST_HOUR)
+    return bool(server.expires_at and seconds_left(context, server) <= evacuation.LAST_HOUR)
 
 
 def evacuate(context: Context, server: Server, to: Sequence[str | Path] = (), extra: Item | None = None) -> Evacuation:
@@ -104,7 +109,7 @@ def needs_early_start(context: Context, server: Server) -> bool:
     size = sum(
         item["size_bytes"] for item in call_at(context, server)(evacuation.plan, stock_of(context, server))["items"]
     )
-    left, speed = _seconds_left(context, server), last.get("speed")
+    left, speed = seconds_left(context, server), last.get("speed")
     is_due = False
     if left <= evacuation.lead_seconds(size, _SLOWEST_BYTES_PER_SECOND):
         speed = _speed_of_backups(context, server) or speed or _sampled_speed(context, server)
@@ -144,5 +149,5 @@ def beyond_reach(context: Context, server: Server) -> list[str]:
     return warnings
 
 
-def _seconds_left(context: Context, server: Server) -> float:
+def seconds_left(context: Context, server: Server) -> float:
     return (certain(server.expires_at) - context.now()).total_seconds()

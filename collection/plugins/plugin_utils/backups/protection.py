@@ -10,14 +10,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ...module_utils import guard, guard_state
-from ...module_utils.errors import BadInput, PoolError, Unreachable, certain
+from ...module_utils.errors import BadInput, PoolError, Unreachable
 from ..context import Context
 from ..memory.records import Backup, Run, Server
 from ..memory.store import Transaction
 from ..status.protection import Protection, guard_folder, protection_of, unprotected
 from ..transfers.ends import state_folder
 from .destinations import Destination, Target, for_evacuation
-from .evacuate import SERIES, in_last_hour
+from .evacuate import SERIES, in_last_hour, seconds_left
 from .index import Reindexed, mark_lost, reindex_shelf, successor_of
 from .items import stock_of
 from .proving import prove_targets, revoke, why_unfit
@@ -42,7 +42,7 @@ def protect(context: Context, server_name: str, to: Sequence[str] = ()) -> Prote
     if server.expires_at is None:
         raise BadInput(f"{server.name} does not expire; if it does: gpupool server set {server.name} --expires 6h")
     known = protection_of(context, server)
-    running = context.host(server).call(guard_state.status, guard_folder(context.login(server), server))["running"]
+    running = _ask_host(context, server)["running"]
     proof = prove_targets(context, server, to, known)
     problem = "; ".join(proof.doubts) or "there is neither a drive nor a lasting peer"
     if not proof.targets:
@@ -103,7 +103,7 @@ def follow_protection(context: Context, server: Server) -> list[Backup]:
     if record is None:
         return []
     try:
-        seen = context.host(server).call(guard_state.status, guard_folder(context.login(server), server))
+        seen = _ask_host(context, server)
     except Unreachable:
         seen = None
     collected = Reindexed()
@@ -140,7 +140,7 @@ def protection_warnings(context: Context, server: Server) -> list[str]:
     if record is None:
         return [unprotected(server.name)] if server.expires_at else []
     try:
-        seen = context.host(server).call(guard_state.status, guard_folder(context.login(server), server))
+        seen = _ask_host(context, server)
         keep_protected(context, server, record, seen | {"done": False})
     except PoolError as error:
         return [f"the protection of {server.name} could not be renewed, so count it as unprotected: {error}"]
@@ -162,12 +162,15 @@ def salvage(context: Context, server: Server) -> Reindexed:
     return result
 
 
+def _ask_host(context: Context, server: Server) -> dict[str, Any]:
+    return context.host(server).call(guard_state.status, guard_folder(context.login(server), server))
+
+
 def _tell_host(context: Context, server: Server, record: Protection, secrets: dict[str, Any], restart: bool) -> None:
     plan = record.model_dump(mode="json", include={"targets", "bytes_per_second"})
     plan |= {"stock": stock_of(context, server), "series": SERIES, "state_folder": state_folder(context, server)}
-    seconds_left = (certain(server.expires_at) - context.now()).total_seconds()
     folder = guard_folder(context.login(server), server)
-    context.host(server).call(guard.ensure, folder, plan, seconds_left, secrets, restart)
+    context.host(server).call(guard.ensure, folder, plan, seconds_left(context, server), secrets, restart)
 
 
 def _destinations(context: Context, record: Protection | None) -> Iterator[Destination]:

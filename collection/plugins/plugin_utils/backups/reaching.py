@@ -13,7 +13,7 @@ from ..context import Context
 from ..hosts.connect_string import format_connect_string
 from ..memory.records import Server
 from ..transfers.ends import call_at
-from .destinations import Destination
+from .destinations import DRIVES, Destination
 
 Place = dict[str, Any]
 
@@ -40,7 +40,7 @@ def somewhere(
 ) -> tuple[Server | None, Place, Any]:
     """Run a function of `places` on the first machine where it works. A drive may be set up on only some."""
     machines: list[Server | None] = [destination.holder]
-    if destination.storage in ("rclone", "mount"):
+    if destination.storage in DRIVES:
         others = [each for each in context.state().all(Server) if each.enabled and context.find_login(each)]
         machines = [*first, None, *(each for each in others if each not in first)]
     reasons: list[PoolError] = []

@@ -118,7 +118,7 @@ def _usual_place(login: Login, backup: Backup) -> str:
         shared = shared_path(login, saved.kind, saved.name)
         # The name in the shared area will be the link to the file.
         return shared + ".file" if saved.single_file else shared
-    return posixpath.join(login.data_root, "projects", posixpath.basename(backup.workspace))
+    return posixpath.join(login.projects_folder, posixpath.basename(backup.workspace))
 
 
 def _with_whereabouts(context: Context, backup: Backup, error: PoolError) -> PoolError:

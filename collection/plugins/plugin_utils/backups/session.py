@@ -14,6 +14,7 @@ from ..memory.records import Claim, Run, Server
 from ..names import check_text, slug
 from ..runs.registry import find_run
 from .create import Labels, Scope, backup_workspace
+from .destinations import DRIVES
 from .evacuate import Evacuation, evacuate, in_last_hour
 from .targets import list_targets
 
@@ -45,15 +46,11 @@ def backup_session(
     drive = _drive(context, result.warnings) if prefers_drive else None
     for path in sorted(folders.keys() - {each.workspace for each in result.backups}):
         try:
-            backup = backup_workspace(context, server.id, path, None, *folders[path], drive)
+            result.add(backup_workspace(context, server.id, path, None, *folders[path], drive))
         except PoolError as error:
             if len(folders) == 1 and not result.backups:
                 raise
             result.failures.append(str(error))
-            continue
-        result.backups.append(backup)
-        result.warnings += backup.warnings
-        result.changed |= backup.changed
     return result
 
 
@@ -93,7 +90,7 @@ def _made_at(workspace: str) -> str:
 
 
 def _drive(context: Context, warnings: list[str]) -> str | None:
-    drives = [each for each in list_targets(context) if each.storage in ("rclone", "mount")]
+    drives = [each for each in list_targets(context) if each.storage in DRIVES]
     if not drives:
         warnings.append("the pool has no drive, so the usual target is used; add one with: gpupool backup target add")
         return None

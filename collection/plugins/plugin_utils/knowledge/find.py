@@ -30,12 +30,9 @@ class Selection:
         severity = self.severity and check_severity(self.severity)
 
         def wanted(pitfall: Pitfall) -> bool:
-            provider = provider_key(pitfall.provider)
-            if server and not (
-                pitfall.server_id in (None, server.id) and provider in ("", provider_key(server.provider))
-            ):
+            if server and not pitfall.concerns(server):
                 return False
-            if self.provider and provider != provider_key(self.provider):
+            if self.provider and provider_key(pitfall.provider) != provider_key(self.provider):
                 return False
             return tags <= set(map(str.lower, pitfall.tags)) and (not severity or pitfall.severity == severity)
 

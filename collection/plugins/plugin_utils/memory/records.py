@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import secrets
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
+
+from ..names import provider_key
 
 Profile = Literal["shared", "rented"]
 Severity = Literal["critical", "warning", "info"]
@@ -61,6 +64,15 @@ class Login(Stored):
     data_root: str = ""
     password_env: str | None = None
     jump_host_keys: list[str] = Field(default_factory=list)
+
+    @property
+    def lacks_password(self) -> bool:
+        """It needs one, and this process has none in its variable."""
+        return bool(self.password_env and not os.environ.get(self.password_env))
+
+    @property
+    def projects_folder(self) -> str:
+        return posixpath.join(self.data_root, "projects")
 
     def resolve(self, path: str) -> str:
         """A path on the host, where `~` and relative paths start at the account's home."""
@@ -365,6 +377,11 @@ class Pitfall(Record):
     author: str
     created_at: datetime
     updated_at: datetime | None = None
+
+    def concerns(self, server: Server | None) -> bool:
+        """With no server, only those of the whole pool do."""
+        server_id, provider = (server.id, server.provider) if server else (None, None)
+        return self.server_id in (None, server_id) and provider_key(self.provider) in ("", provider_key(provider))
 
 
 class Note(Record):

@@ -14,7 +14,7 @@ from ..limits.watch import watch_limits
 from ..status.describe import describe_server
 from ..status.reconcile import observe_and_reconcile
 from ..status.views import ServerStatus
-from .result import TickResult
+from .result import TickResult, cause_of
 from .visit import Visit
 
 # Each is called with the context, the statuses and the tick's result so far.
@@ -38,7 +38,7 @@ def oversee(context: Context, visits: Sequence[Visit], result: TickResult) -> No
         try:
             carry_out(context, statuses, result)
         except Exception as error:
-            result.warnings.append(f"{step} failed: {error if isinstance(error, PoolError) else repr(error)}")
+            result.warnings.append(f"{step} failed: {cause_of(error)}")
 
 
 def _look(context: Context, visits: Sequence[Visit]) -> list[ServerStatus]:

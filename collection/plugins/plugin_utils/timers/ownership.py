@@ -16,4 +16,4 @@ def can_handle(login: Login, server: Server, claim: Claim, runs: list[Run]) -> b
     # The holder borrowed a login, and the claim does not say which.
     if {each.account for each in server.logins} == {login.account}:
         return True
-    return claim.workspace is not None and PurePosixPath(claim.workspace).is_relative_to(f"{login.data_root}/projects")
+    return claim.workspace is not None and PurePosixPath(claim.workspace).is_relative_to(login.projects_folder)

@@ -94,4 +94,9 @@ class TickResult(BaseModel):
         try:
             yield
         except Exception as error:
-            self.fail(server, step, str(error) if isinstance(error, PoolError) else repr(error))
+            self.fail(server, step, cause_of(error))
+
+
+def cause_of(error: Exception) -> str:
+    """Only our own errors explain themselves without their type."""
+    return str(error) if isinstance(error, PoolError) else repr(error)

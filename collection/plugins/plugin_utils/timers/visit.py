@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ...module_utils import overdue
 from ..backups.create import backup_run, backup_workspace
 from ..backups.evacuate import Evacuation, evacuate_if_due, in_last_hour
@@ -38,7 +36,7 @@ class Visit:
         self._claims_at_first = self.claims
         self.login = context.find_login(server)
         self.obstacle = None if self.login else f"{context.agent} has no login to it"
-        if self.login and self.login.password_env and not os.environ.get(self.login.password_env):
+        if self.login and self.login.lacks_password:
             self.obstacle = f"its password is not in ${self.login.password_env}"
         # Claim id -> why it is overdue and not released.
         self._kept: dict[str, str] = {}
