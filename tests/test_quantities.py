@@ -68,6 +68,7 @@ def test_bad_durations(text):
         "2030-01-31T10:00Z",
         "2030/1/31 18:00 +08:00",
         "2030-01-31 6:00 PM UTC+8",
+        "Jan 31, 2030 6 p.m. UTC+8",
         "31 Jan 2030 10:00 UTC",
         "2030-01-31 18:00 utc +8",
         "January 31st, 2030 at 10am GMT",

@@ -111,6 +111,7 @@ def _parse_date(value: When, zone: tzinfo | None, added_to_day: timedelta) -> da
     if not text.isascii():
         text = re.sub(r"(\d+) ?年 ?(\d+) ?月 ?(\d+) ?[日号] ?", r"\1-\2-\3 ", text).strip()
         text = re.sub(r"(\d+)[时点](?:(\d\d?)分?)?", lambda clock: f"{clock[1]}:{clock[2] or '':0>2}", text)
+    text = re.sub(r"([ap])\.m\b\.?", r"\1m", text)
     # As `date` prints it, with the year last.
     text = re.sub(r"^([a-z]{3} [a-z]{3} \d\d?)( \d\d:.*)( \d{4})$", r"\1\3\2", text)
     if not (parts := re.fullmatch(_MOMENT, text, re.ASCII)):
