@@ -4,7 +4,7 @@ import re
 import sys
 
 NEVER = (
-    r"ansible|ansible_runner|apprise|yaml|ruamel|jinja2|jmespath|asyncio|ssl|xml|rich\.console|importlib\.metadata"
+    r"ansible|ansible_runner|apprise|yaml|ruamel|jinja2|jmespath|asyncio|ssl|xml|rich\.console"
     r"|logging|socket|gpupool\.api|.*\.plugin_utils\.(jobs|backups|environments|alerts|history)"
 )
 COMMANDS = [

@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.gpupool.core.plugins.module_utils import memory_folder
 from ansible_collections.gpupool.core.plugins.module_utils.errors import PoolError
 from ansible_collections.gpupool.core.plugins.plugin_utils.context import Context
+from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge import excerpt
 from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.excerpt import FEWEST_ROWS, shown_knowledge
 from ansible_collections.gpupool.core.plugins.plugin_utils.knowledge.views import Knowledge
 from ansible_collections.gpupool.core.plugins.plugin_utils.memory import backwards
@@ -87,3 +88,17 @@ def test_the_excerpt_shows_what_the_whole_document_does_and_follows_it(context, 
         document.truncate(100)
     with pytest.raises(PoolError, match="damaged"):
         shown_knowledge(context.memory)
+
+
+def test_the_excerpt_forgets_what_is_removed_from_a_memory_that_has_become_small(context, monkeypatch):
+    shown_note = Note(
+        id="n", server_id="s", server="s", topic="door", text="code 4711", author="ada", updated_at=context.now()
+    )
+    context.change(lambda transaction: transaction.save(shown_note, "note.set"), "knowledge")
+    with monkeypatch.context() as patch:
+        patch.setattr(excerpt, "FEWEST_ROWS", 1)
+        shown_knowledge(context.memory)
+    assert "4711" in str(context.memory.read_cache("seen-knowledge.json"))
+    context.change(lambda transaction: transaction.delete(shown_note, "note.remove"), "knowledge")
+    shown_knowledge(context.memory)
+    assert "4711" not in str(context.memory.read_cache("seen-knowledge.json"))

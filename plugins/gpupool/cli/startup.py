@@ -12,13 +12,14 @@ from types import ModuleType
 
 # Loading makes many objects and no garbage; at Python's 700, a tenth of a short command goes to looking for it.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
+# Releases whose private plugin loader has been read. With another, a command takes about 10 ms longer.
+_CHECKED_PYDANTIC = ("2.14.",)
 
 
 @contextmanager
 def tuned_process() -> Iterator[None]:
     """Around all that a process does, up to its `sys.exit`."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    _leave_out_pydantic_plugins()
     exits: list[SystemExit] = []
     atexit.register(_skip_teardown, exits)  # Being the first, it runs after threads have ended and other handlers run.
     try:
@@ -30,8 +31,10 @@ def tuned_process() -> Iterator[None]:
 
 def build_models_on_first_use() -> None:
     """A command uses few of the models that it imports. It must come before they are imported."""
-    from pydantic import BaseModel
+    from pydantic import VERSION, BaseModel
 
+    if VERSION.startswith(_CHECKED_PYDANTIC):
+        _leave_out_pydantic_plugins()
     BaseModel.model_config["defer_build"] = True
 
 
