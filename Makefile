@@ -57,16 +57,11 @@ dist: dev ## Build the wheel and the Galaxy tarball in dist/
 reference: dev ## Write docs/reference.md from the code
 	"$(BIN)/python" scripts/write_reference.py
 
-bench: system-packages dev ## Time status, placement, reports, jobs, downloads and search, and measure how often search is right
-	"$(BIN)/python" -m benchmarks.peers
-	"$(BIN)/python" -m benchmarks.peers.status
-	"$(BIN)/python" -m benchmarks.plan
-	"$(BIN)/python" -m benchmarks.report
-	"$(BIN)/python" -m benchmarks.fetch
-	"$(BIN)/python" -m benchmarks.search.speed
-	"$(BIN)/python" -m benchmarks.search.accuracy
-	"$(BIN)/python" -m benchmarks.supervisor
-	scripts/run-engine-tests --exec python -m benchmarks.jobs
+bench: system-packages dev ## Every benchmark, and fail if a target is missed; writes the table of peers in docs/benchmarks.md
+	@missed=0; for name in peers peers.status plan report fetch search.speed search.accuracy supervisor; do \
+		"$(BIN)/python" -m benchmarks.$$name || missed=1; \
+	done; \
+	scripts/run-engine-tests --exec python -m benchmarks.jobs && exit $$missed
 
 soak: system-packages dev ## 16 agents make 10,000 operations while faults strike; needs root. To repeat a seed, SOAK='--seed 7'
 	"$(BIN)/python" -m tests.soak $(SOAK)

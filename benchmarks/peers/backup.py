@@ -16,7 +16,6 @@ from .rows import Contender, Row, in_turns
 
 MOST_ROUNDS = 3
 WORKSPACE = "work_20260101_000000"
-PEER = "`rsync -a`, then `sha256sum` at both ends"
 
 
 def write_checkpoints(output, count=4, megabytes=500):
@@ -59,10 +58,12 @@ def contenders(user, host, data_root, copies):
         same_files(output, Path(backup["location"], "output"))
 
     def copy_and_check():
+        """Both ends hash at once, with OpenSSL, which is quicker than `sha256sum`."""
         address = f"{host.user}@127.0.0.1"
         user.execute("rsync", "-a", "-e", shlex.join(ssh), f"{address}:{output}/", copies)
-        sums = shlex.join([*ssh, address, f"cd {output} && find . -type f -exec sha256sum {{}} +"])
-        user.execute("bash", "-o", "pipefail", "-c", f"cd {copies} && {sums} | sha256sum --check --quiet")
+        sums = "find . -type f -exec openssl sha256 {} + | sort"
+        there = shlex.join([*ssh, address, f"cd {output} && {sums}"])
+        user.execute("bash", "-c", f"cd {copies} && cmp <({there}) <({sums})")
 
     return [
         Contender(back_up, check_backup, start_afresh),
@@ -79,7 +80,7 @@ def row(work, write, rounds):
         user.enrol(host, "--data-root", data_root)
         time.sleep(1)  # A backup waits this long for a file that has just been written.
         ours, theirs = in_turns(contenders(user, host, data_root, copies), rounds)
-    return Row(f"{work} ({rounds} rounds)", ours, PEER, theirs, 1.5)
+    return Row(f"{work} ({rounds} rounds)", ours, "`rsync -a` and a hash check", theirs, 1.5)
 
 
 def rows(rounds):
