@@ -97,13 +97,14 @@ def remove(folder: str, name: str) -> None:
 
 def _keep_only(staging: str, wanted: set[str], empty_folders: bool) -> list[str]:
     """Returns the plain files that stay."""
-    kept, folders = [], [staging]
-    for folder in folders:
-        with os.scandir(folder) as found:
+    kept, folders, waiting = [], [], [staging]
+    while waiting:
+        folders.append(waiting.pop())
+        with os.scandir(folders[-1]) as found:
             entries = list(found)
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                folders.append(entry.path)
+                waiting.append(entry.path)
             elif entry.path[len(staging) + 1 :] not in wanted:
                 os.unlink(entry.path)
             elif not entry.is_symlink():
