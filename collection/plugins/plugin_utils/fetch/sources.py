@@ -27,7 +27,7 @@ _HUB = re.compile(
     rf"(?P<repository>{_SEGMENT}(/{_SEGMENT})?)(@(?P<revision>refs/(pr|convert)/[^/]+|[^/]+))?(/(?P<path>.*))?",
     re.ASCII,
 )
-_RELEASE_PAGE = re.compile(r"https://github\.com/([^/]+/[^/]+)/releases(?:/latest|/tag/([^?#]+?))?/?")
+_RELEASE_PAGE = re.compile(r"https://github\.com/([^/]+/[^/]+)/releases(?:/latest|/tag/([^?#]+?))?/?\??(?:#.*)?")
 # What differs between two signed links to one file. By whole words, since `design=` and `tokenizer=` choose a file.
 _SIGNING = re.compile(
     r"(?i)(x-(amz|goog|oss)-[^=]*|([^=]*[-_.])?(sig|signature|token|credential|expires|policy|key-pair-id)|sk?[etpv])="
