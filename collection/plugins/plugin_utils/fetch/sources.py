@@ -89,6 +89,8 @@ def check_sha256(text: str) -> str:
 def parse_remote(text: str, include: Sequence[str] = ()) -> Remote:
     """The errors do not repeat the text, which may hold a secret."""
     text = check_text("source", text, 8000)
+    if re.search(r"[\t\r\n]", text):  # urlsplit would drop them without a word.
+        raise BadInput("the source has a line break or a tab in it; give one source, on one line")
     if page := _RELEASE_PAGE.fullmatch(text):
         text = f"github://{page[1]}" + (f"@{quote(unquote(page[2]), safe='')}" if page[2] else "")
     scheme, __, rest = text.partition("://")
