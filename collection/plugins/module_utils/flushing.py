@@ -8,6 +8,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from .syncing import sync_path
+
 # From this many files on, it is worth waiting for what others have written to the same file system.
 MANY_FILES = 1000
 # A disk serves the flushes that wait together as one.
@@ -22,21 +24,13 @@ def flush_files(root: str, paths: list[str]) -> None:
     if len(paths) >= MANY_FILES and _flush_file_system(root):
         return
     with ThreadPoolExecutor(_AT_ONCE) as workers:
-        list(workers.map(_flush, paths))
+        list(workers.map(sync_path, paths))
         list(workers.map(flush_names, set(map(os.path.dirname, paths))))
 
 
 def flush_names(folder: str) -> None:
     with suppress(OSError):  # Mounted drives may not flush folders.
-        _flush(folder)
-
-
-def _flush(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        sync_path(folder)
 
 
 def _flush_file_system(folder: str) -> bool:

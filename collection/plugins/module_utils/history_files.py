@@ -17,6 +17,7 @@ from typing import Any, Iterator, NamedTuple
 from . import memory_files
 from .errors import PoolError, too_new
 from .history_rows import Row, is_row, regroup, rounded
+from .syncing import sync_path
 
 FORMAT = 1
 FOLDER = "history"
@@ -146,7 +147,7 @@ def thin(folder: str, now: int) -> None:
             rows = (row for source in sources for row in read_rows(folder, source))
             merged = regroup(rows, target.start, target.end, TIERS[target.level].step)
             replace(folder, target.name, _HEADER + _lines(merged))
-            memory_files.sync_folder(folder)
+            sync_path(folder)
             files = _without_superseded(folder, files | {target})
     sizes = {each: os.path.getsize(os.path.join(folder, each.name)) for each in files}
     total = sum(sizes.values())

@@ -41,14 +41,6 @@ def open_or_create(folder: str, name: str) -> int:
     return descriptor
 
 
-def sync_folder(folder: str) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
 def _create(folder: str, name: str) -> int:
     descriptor = os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     _share_like_folder(descriptor, folder)

@@ -16,7 +16,8 @@ from typing import Any, Iterator
 from . import memory_turn
 from .errors import Busy, PoolError, too_new
 from .locks import unlock, wait_for_lock
-from .memory_files import open_or_create, sync_folder, write_new
+from .memory_files import open_or_create, write_new
+from .syncing import sync_path
 
 _FORMAT = 1
 _LOCK_WAIT_SECONDS = 60
@@ -59,7 +60,7 @@ def replace_files(folder: str, files: dict[str, bytes], lines: dict[str, list[st
         write_new(folder, name + ".new", data)
     write_new(folder, "journal", json.dumps(journal).encode())
     try:
-        sync_folder(folder)
+        sync_path(folder)
         _finish(folder, journal)
     except OSError as error:
         raise PoolError(
@@ -108,5 +109,5 @@ def _finish(folder: str, journal: dict[str, Any]) -> None:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
-    sync_folder(folder)
+    sync_path(folder)
     os.unlink(os.path.join(folder, "journal"))

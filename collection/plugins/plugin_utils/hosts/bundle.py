@@ -22,7 +22,7 @@ _SIBLING_IMPORT = re.compile(r"\n( *)from \.(\w*) import ([^#\n]+)")
 
 # Code and arguments travel on stdin: nothing is left on the host, and nothing shows in a process list.
 # Imports make no garbage, so the collector waits until they are done.
-READ_REQUEST = "import gc;gc.disable();import sys,json;gpupool=json.load(sys.stdin.buffer);exec(gpupool.pop(0))"
+_READ_REQUEST = "import gc;gc.disable();import sys,json;gpupool=json.load(sys.stdin.buffer);exec(gpupool.pop(0))"
 
 # Compiling is most of a short call, so a host with the controller's kind of Python takes its bytecode.
 # The last byte of hexversion tells apart the previews of a release, whose bytecode may differ.
@@ -65,8 +65,13 @@ package.dispatch.answer(getattr(getattr(package, module), function), args, kwarg
 """
 
 
+def request_reader(python: str) -> list[str]:
+    """The command that takes a request on stdin."""
+    return [python, "-I", "-S", "-c", _READ_REQUEST]
+
+
 def as_request(operation: Callable[..., object], args: object, kwargs: object) -> bytes:
-    """What `READ_REQUEST` takes on stdin."""
+    """What `request_reader` takes on stdin."""
     module = _module_of(operation)
     with _PACKING:  # Or every thread of a status would pack its own copy before the first is cached.
         packed = _packed(module)

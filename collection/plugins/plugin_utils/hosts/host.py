@@ -10,7 +10,7 @@ from typing import ParamSpec, Protocol, TypeVar, cast
 
 from ...module_utils import dispatch
 from ...module_utils.errors import BY_KIND, PoolError, Unreachable
-from .bundle import READ_REQUEST, as_request
+from .bundle import as_request, request_reader
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -46,9 +46,7 @@ class Host:
 
     def call(self, operation: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Arguments and result must be JSON. A carrier may repeat a call, so operations are idempotent."""
-        command = shlex.join(
-            [*(["sudo", "-n"] if self.through_sudo else []), self.python, "-I", "-S", "-c", READ_REQUEST]
-        )
+        command = shlex.join([*(["sudo", "-n"] if self.through_sudo else []), *request_reader(self.python)])
         output = self.carrier.execute(command, as_request(operation, args, kwargs), self.timeout)
         __, mark, rest = output.stdout.rpartition("\n" + dispatch.REPLY_MARK)
         if not mark:

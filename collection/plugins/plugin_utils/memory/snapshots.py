@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from ...module_utils import memory_files, memory_folder, memory_snapshot
 from ...module_utils.errors import BadInput, PoolError, Unreachable
+from ...module_utils.syncing import sync_path
 from ..context import Context
 from ..names import local_path
 from .contents import Contents, of_memory, of_snapshot
@@ -122,6 +123,6 @@ def _write(file: Path, data: bytes) -> None:
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".gpupool-") as staging:
             memory_files.write_new(staging, "snapshot", data)
             os.replace(Path(staging, "snapshot"), file)
-        memory_files.sync_folder(str(file.parent))
+        sync_path(str(file.parent))
     except OSError as error:
         raise PoolError(f"cannot write {file}: {error}") from error

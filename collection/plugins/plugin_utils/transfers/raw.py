@@ -7,7 +7,7 @@ import shlex
 import subprocess
 
 from ...module_utils import pumping
-from ..hosts.bundle import READ_REQUEST, as_request
+from ..hosts.bundle import as_request, request_reader
 from ..hosts.connect_string import destination
 from ..hosts.openssh import OpenSsh
 
@@ -16,7 +16,7 @@ def read_raw(ssh: OpenSsh, python: str, otherwise: pumping.Read, root: str, piec
     """After any failure it reads `otherwise`, which knows how to try again and to name the cause."""
     wanted = [{key: piece[key] for key in ("path", "offset", "length")} for piece in pieces]
     ended = subprocess.run(
-        [*ssh.batch_command(), "--", destination(ssh.route), shlex.join([python, "-I", "-S", "-c", READ_REQUEST])],
+        [*ssh.batch_command(), "--", destination(ssh.route), shlex.join(request_reader(python))],
         input=as_request(pumping.print_raw, [root, wanted], {}),
         env=os.environ | ssh.variables(),
         capture_output=True,
